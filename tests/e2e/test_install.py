@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from production import TOOLKIT, commit_products, run
+from production import TOOLKIT, commit, commit_products, covering, run, write_kernel
 from runner import REAL, ROOT, Tune
 
 EXAMPLE = ROOT / "examples" / "products"
@@ -161,6 +161,8 @@ def test_the_manual_and_completion_have_every_command_and_option(prefix):
         ("header matmul sge", ["sgemm"]),
         ("header --embed sge", ["sgemm"]),
         ("header --em", ["--embed"]),
+        ("header --no", ["--no-embed"]),
+        ("header --allow-stale sge", ["sgemm"]),
         ("header -o m", []),
         ("matmul --cache ", ["warm", "cold"]),
         ("space matmul --device h1", ["h100"]),
@@ -204,6 +206,29 @@ def test_the_example_follows_its_configs(prefix, tmp_path, system):
     config.write_text(config.read_text().replace("GPU A", "Another GPU"))
     build()
     assert b"Another GPU" in program.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "fault"),
+    [("NO_EMBED ALLOW_STALE", None), ("NO_EMBED", "is stale"), ("EMBED NO_EMBED", "Usage")],
+)
+def test_cmake_passes_on_the_headers_options(prefix, tmp_path, words, fault):
+    tune = user_of(prefix, tmp_path / "work")
+    source = "__global__ void fill(float *out, int n) { out[0] = STEP; }"
+    spec = write_kernel(tune.folder, source=source, params={"STEP": [1, 2]})
+    commit(tune, spec, [covering(64, 32, params={"STEP": 2})])
+    (tune.folder / "k.cu").write_text(source.replace("STEP", "2 * STEP"))
+    (tune.folder / "main.c").write_text('#include "tuned.h"\nint main(void) { return 0; }\n')
+    (tune.folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(user C)\nfind_package(tune REQUIRED)\n"
+        f"add_executable(app main.c)\ntune_add_header(app KERNELS {spec} {words})\n"
+    )
+    script = 'cmake -B build -DCMAKE_PREFIX_PATH="$0" && cmake --build build || exit 1'
+    said = run("sh", "-c", script, prefix, cwd=tune.folder, expect=int(bool(fault)))
+    if fault:
+        assert fault in said
+    else:
+        assert "k_launch" not in (tune.folder / "build/app_tuned/tuned.h").read_text()
 
 
 @pytest.mark.gpu

@@ -1,6 +1,7 @@
 # find_package(tune) gives the imported program tune::tune, and
 #
-#   tune_add_header(<target> KERNELS <kernel>... [OUTPUT <name>] [CONFIGS <folder>] [EMBED])
+#   tune_add_header(<target> KERNELS <kernel>... [OUTPUT <name>] [CONFIGS <folder>]
+#                   [EMBED | NO_EMBED] [ALLOW_STALE])
 #
 # which generates <name> (tuned.h) for <target> to include, and again whenever a config, a spec or
 # a kernel's source changes. Relative paths start at the current source folder, where CONFIGS
@@ -25,10 +26,11 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
 function(tune_add_header target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED" "OUTPUT;CONFIGS" "KERNELS")
-  if(NOT TARGET "${target}" OR NOT arg_KERNELS OR arg_UNPARSED_ARGUMENTS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED;NO_EMBED;ALLOW_STALE" "OUTPUT;CONFIGS" "KERNELS")
+  if(NOT TARGET "${target}" OR NOT arg_KERNELS OR arg_UNPARSED_ARGUMENTS
+     OR (arg_EMBED AND arg_NO_EMBED))
     message(FATAL_ERROR "Usage: tune_add_header(<existing target> KERNELS <kernel>... "
-                        "[OUTPUT <name>] [CONFIGS <folder>] [EMBED])")
+                        "[OUTPUT <name>] [CONFIGS <folder>] [EMBED | NO_EMBED] [ALLOW_STALE])")
   endif()
   if(NOT arg_OUTPUT)
     set(arg_OUTPUT tuned.h)
@@ -39,6 +41,11 @@ function(tune_add_header target)
   endif()
   if(arg_EMBED)
     list(APPEND options --embed)
+  elseif(arg_NO_EMBED)
+    list(APPEND options --no-embed)
+  endif()
+  if(arg_ALLOW_STALE)
+    list(APPEND options --allow-stale)
   endif()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_tuned")

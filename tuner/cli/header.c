@@ -7,13 +7,25 @@
 #include "cli/options.h"
 #include "compile/cubin.h"
 #include "compile/pool.h"
+#include "compile/signature.h"
 #include "emit/depfile.h"
 #include "emit/header.h"
 #include "emit/progress.h"
+#include "model/kernel_limits.h"
 
 static const Option EMBED_OPTION = {
     .name = "--embed",
-    .help = "add the compiled code and NAME_launch() (always, with compile-time params)",
+    .help = "add the compiled code and NAME_launch() (default with compile-time params)",
+};
+
+static const Option NO_EMBED_OPTION = {
+    .name = "--no-embed",
+    .help = "give only shapes and params, for a build that compiles its own variants",
+};
+
+static const Option ALLOW_STALE_OPTION = {
+    .name = "--allow-stale",
+    .help = "warn of a stale config and go on; an illegal or missing one is still refused",
 };
 
 static const Option DEPFILE_OPTION = {
@@ -23,7 +35,28 @@ static const Option DEPFILE_OPTION = {
     .help = "with -o, also list the files that the header depends on, for Make or CMake",
 };
 
-static bool check_entries(const Arguments *arguments, const Committed *committed, Error *error) {
+static bool check_entry(const Arguments *arguments, const Committed *committed,
+                        const ConfigEntry *entry, bool *is_stale, Error *error) {
+    Arena *arena = arguments->arena;
+    EntryFinding verdict = entry_check(arena, committed->spec, entry);
+    if (verdict.state == ENTRY_OK) return true;
+    *is_stale = verdict.state == ENTRY_STALE;
+    const char *finding =
+        arena_format(arena, "%s: the entry for %s is %s: %s\n  To fix it: %s", committed->path,
+                     entry_describe(arena, entry), *is_stale ? "stale" : "illegal", verdict.reason,
+                     command_to_fix(arguments, committed, entry));
+    bool is_usable = *is_stale && entry_is_legal(committed->spec, entry);
+    if (is_usable && option_given(arguments, &ALLOW_STALE_OPTION)) {
+        progress_warn(finding);
+        return true;
+    }
+    return FAIL_AS(error, ERROR_REJECTED, "%s\n  `tune check` lists every such entry.%s", finding,
+                   is_usable ? " --allow-stale uses it unverified." : "");
+}
+
+// `is_stale` is by entry.
+static bool check_entries(const Arguments *arguments, const Committed *committed, bool *is_stale,
+                          Error *error) {
     if (committed->spec->is_captured && option_given(arguments, &EMBED_OPTION))
         return FAIL(error,
                     "--embed is not for %s: it is a capture, so its program already has the code",
@@ -37,14 +70,7 @@ static bool check_entries(const Arguments *arguments, const Committed *committed
                        committed->path, command_to_tune(arguments, committed, NULL));
     for (size_t i = 0; i < committed->file.count; i++) {
         const ConfigEntry *entry = &committed->file.entries[i];
-        EntryFinding verdict = entry_check(arguments->arena, committed->spec, entry);
-        if (verdict.state != ENTRY_OK)
-            return FAIL_AS(error, ERROR_REJECTED,
-                           "%s: the entry for %s is %s: %s\n  To fix it: %s\n"
-                           "  `tune check` lists every such entry.",
-                           committed->path, entry_describe(arguments->arena, entry),
-                           verdict.state == ENTRY_STALE ? "stale" : "illegal", verdict.reason,
-                           command_to_fix(arguments, committed, entry));
+        if (!check_entry(arguments, committed, entry, &is_stale[i], error)) return false;
         if (entry->audit.refill)
             progress_warn(arena_format(
                 arguments->arena, "%s for %s is right only if %s is refilled before each launch",
@@ -77,6 +103,22 @@ static bool await_code(CompilePool *pool, const Spec *spec, EntryCode *code, Err
     return true;
 }
 
+// The source has changed since a stale entry was verified, so the kernel may now take other
+// parameters, or need more registers or shared memory than the entry's block leaves it.
+static bool check_changed_code(Arena *arena, const Spec *spec, const ConfigEntry *entry,
+                               const EntryCode *code, Error *error) {
+    const Device *device = entry_sized_spec(arena, spec, entry).device;
+    for (int i = 0; i < spec->layout.step_count; i++) {
+        const Step *step = &spec->steps[i];
+        if (!signature_check(code->variant, i, spec, step, error) ||
+            !kernel_allows(device, &code->steps[i], &entry->config.shapes[i], step->is_cooperative,
+                           error))
+            return FAIL_AS(error, ERROR_REJECTED, "the stale entry is now illegal: %s",
+                           error->message);
+    }
+    return true;
+}
+
 // Where the spec leaves the choice, the compiler that the entries were tuned with makes it.
 static const Spec *with_tuned_compiler(Arena *arena, const HeaderKernel *kernel) {
     Spec *spec = arena_copy(arena, kernel->spec, sizeof *spec);
@@ -89,7 +131,8 @@ static const Spec *with_tuned_compiler(Arena *arena, const HeaderKernel *kernel)
 }
 
 // The pool, which holds the images, lasts as long as the arena.
-static bool compile_entries(Arena *arena, HeaderKernel *kernel, Error *error) {
+static bool compile_entries(Arena *arena, HeaderKernel *kernel, const bool *is_stale,
+                            Error *error) {
     const ConfigFile *file = &kernel->file;
     long jobs = sysconf(_SC_NPROCESSORS_ONLN);
     if (jobs > (long)file->count) jobs = (long)file->count;
@@ -103,7 +146,9 @@ static bool compile_entries(Arena *arena, HeaderKernel *kernel, Error *error) {
         code[i].variant =
             compile_pool_request(pool, file->entries[i].arch, file->entries[i].config);
     for (size_t i = 0; i < file->count; i++)
-        if (!await_code(pool, kernel->spec, &code[i], error))
+        if (!await_code(pool, kernel->spec, &code[i], error) ||
+            (is_stale[i] &&
+             !check_changed_code(arena, kernel->spec, &file->entries[i], &code[i], error)))
             return FAIL_WITHIN(error, "%s for %s (sm_%d)", kernel->spec->path,
                                entry_describe(arena, &file->entries[i]), file->entries[i].arch);
     kernel->code = code;
@@ -155,27 +200,39 @@ static bool write_outputs(const Arguments *arguments, const Text *header, const 
     return ok;
 }
 
+// With other values of its compile-time params a tuned shape would compute the wrong thing, so it
+// takes --no-embed to leave those to the user's build.
+static bool should_embed(const Arguments *arguments, const Spec *spec) {
+    return option_given(arguments, &EMBED_OPTION) ||
+           (header_has_variants(spec) && !option_given(arguments, &NO_EMBED_OPTION));
+}
+
 static bool run_header(const Arguments *arguments, Error *error) {
+    if (option_given(arguments, &EMBED_OPTION) && option_given(arguments, &NO_EMBED_OPTION))
+        return FAIL(error, "--embed and --no-embed contradict each other; give one");
     if (option_given(arguments, &DEPFILE_OPTION) && !option_given(arguments, &OUTPUT_OPTION))
         return FAIL(error, "--depfile needs -o, which names the file that depends on the others");
     Arena *arena = arguments->arena;
     int count = 0;
     HeaderKernel *kernels = arena_allocate(arena, arguments->operand_count, sizeof *kernels);
+    bool **is_stale = arena_allocate(arena, arguments->operand_count, sizeof *is_stale);
     Paths inputs = {0};
     Text header = {0};
     bool ok = true;
     for (int i = 0; ok && i < arguments->operand_count; i++) {
         if (name_index(arguments->operands[i], arguments->operands, i) >= 0) continue;
         Committed committed;
-        ok = committed_open(arguments, arguments->operands[i], &committed, error) &&
-             check_entries(arguments, &committed, error);
+        ok = committed_open(arguments, arguments->operands[i], &committed, error);
+        if (!ok) break;
+        is_stale[count] = arena_allocate(arena, committed.file.count + 1, sizeof(bool));
+        ok = check_entries(arguments, &committed, is_stale[count], error);
         if (!ok) break;
         kernels[count++] = (HeaderKernel){.spec = committed.spec, .file = committed.file};
         add_inputs(arena, &inputs, &committed);
     }
     for (int i = 0; ok && i < count; i++)
-        if (option_given(arguments, &EMBED_OPTION) || header_must_embed(kernels[i].spec))
-            ok = compile_entries(arena, &kernels[i], error);
+        if (should_embed(arguments, kernels[i].spec))
+            ok = compile_entries(arena, &kernels[i], is_stale[i], error);
     ok = ok && header_write(&header, kernels, count, error) &&
          write_outputs(arguments, &header, &inputs, error);
     text_free(&header);
@@ -194,8 +251,9 @@ const Command HEADER_COMMAND = {
         "the launch for a device and size, and says how good the match is. A config that is\n"
         "stale, illegal or missing is refused with exit 1.\n\n"
         "  tune header matmul -o tuned.h\n"
+        "  tune header sgemm --no-embed -o tuned.h\n"
         "  tune header matmul sgemm --embed -o tuned.h --depfile tuned.d",
-    .options = (const Option *const[]){&OUTPUT_OPTION, &EMBED_OPTION, &DEPFILE_OPTION,
-                                       &CONFIGS_OPTION, NULL},
+    .options = (const Option *const[]){&OUTPUT_OPTION, &EMBED_OPTION, &NO_EMBED_OPTION,
+                                       &ALLOW_STALE_OPTION, &DEPFILE_OPTION, &CONFIGS_OPTION, NULL},
     .run = run_header,
 };

@@ -24,7 +24,7 @@ static const char END_ALLOW_UNUSED[] = "#if defined(__NVCC__)\n"
                                        "#pragma clang diagnostic pop\n"
                                        "#endif\n";
 
-bool header_must_embed(const Spec *spec) {
+bool header_has_variants(const Spec *spec) {
     for (int i = 0; i < spec->layout.param_count; i++)
         if (param_is_compiled(&spec->params[i])) return true;
     return false;
@@ -66,12 +66,35 @@ static void add_refill_note(Text *text, const Section *section) {
     }
 }
 
+// The variants that the user's build has to compile in place of embedded code.
+static void add_variants_note(Text *text, const Section *section) {
+    const Spec *spec = section->spec;
+    const char **variants = arena_allocate(section->arena, section->file->count, sizeof *variants);
+    text_printf(text,
+                "/* A shape is right only for the kernel compiled with the params that come with "
+                "it.\n   %s_config() may ask for these:\n",
+                section->name);
+    for (size_t i = 0; i < section->file->count; i++) {
+        Text line = {0};
+        for (int p = 0; p < spec->layout.param_count; p++) {
+            if (!param_is_compiled(&spec->params[p])) continue;
+            text_printf(&line, " %s=", spec->layout.param_names[p]);
+            value_append(&line, section->file->entries[i].config.params[p]);
+        }
+        variants[i] = text_finish(&line, section->arena);
+        if (name_index(variants[i], variants, i) < 0)
+            text_printf(text, "    %s\n", c_comment(section->arena, variants[i]));
+    }
+    text_append(text, "*/\n");
+}
+
 // The guard covers the contents, so that two different kernels of one name clash out loud.
 static void add_guarded(Text *text, const Section *section) {
     const CNames *names = &section->user_names;
     Label hash = hash_label(hash_string(HASH_START, section->text.data));
     text_printf(text, "/* ---- %s ---- */\n\n", section->name);
     add_refill_note(text, section);
+    if (!section->code && header_has_variants(section->spec)) add_variants_note(text, section);
     text_printf(text, "#ifndef TUNE_%s_%.12s\n#define TUNE_%s_%.12s\n", section->name, hash.text,
                 section->name, hash.text);
     for (int i = 0; i < names->count; i++)

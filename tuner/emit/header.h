@@ -6,11 +6,10 @@
 
 typedef struct {
     const Spec *spec;
-    ConfigFile file;       // at least one entry, all sound, in config_entry_order()
+    ConfigFile file;       // at least one entry, all legal, in config_entry_order()
     const EntryCode *code; // by entry; NULL unless it is embedded
 } HeaderKernel;
 
-// With other values of its compile-time params, a tuned shape would compute the wrong thing.
-bool header_must_embed(const Spec *spec);
+bool header_has_variants(const Spec *spec); // whether it has compile-time params
 
 bool header_write(Text *text, const HeaderKernel *kernels, int count, Error *error);
