@@ -20,13 +20,6 @@ static bool is_constant(ElfSymbol symbol) {
     return strcmp(symbol.section.name, ".nv.constant3") == 0;
 }
 
-static bool is_initialised(ElfSymbol symbol) {
-    ElfSection section = symbol.section;
-    for (size_t i = 0; section.bytes && i < symbol.size && symbol.offset + i < section.size; i++)
-        if (section.bytes[symbol.offset + i]) return true;
-    return false;
-}
-
 static Variables list_variables(Arena *arena, const ElfFile *file) {
     Variables variables = {0};
     for (size_t i = 0; i < file->symbol_count; i++) {
@@ -34,7 +27,7 @@ static Variables list_variables(Arena *arena, const ElfFile *file) {
         if (symbol.is_variable &&
             (is_constant(symbol) || starts_with(symbol.section.name, ".nv.global")))
             LIST_PUSH(variables, (Variable){mangled_variable_name(arena, symbol.name), symbol,
-                                            is_initialised(symbol)});
+                                            elf_symbol_is_nonzero(symbol)});
     }
     arena_adopt(arena, variables.items, free);
     return variables;

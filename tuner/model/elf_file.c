@@ -66,6 +66,14 @@ ElfSymbol elf_symbol(const ElfFile *file, size_t index) {
     };
 }
 
+bool elf_symbol_is_nonzero(ElfSymbol variable) {
+    ElfSection section = variable.section;
+    for (size_t i = 0; section.bytes && i < variable.size && variable.offset + i < section.size;
+         i++)
+        if (section.bytes[variable.offset + i]) return true;
+    return false;
+}
+
 // A format, a code and two bytes, which in the sized format count the bytes that follow.
 bool elf_take_attribute(ElfSection *rest, ElfAttribute *attribute) {
     if (!rest->bytes || rest->size < 4) return false;

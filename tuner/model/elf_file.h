@@ -34,6 +34,8 @@ ElfSection elf_section(const ElfFile *file, const char *prefix, const char *suff
 
 ElfSymbol elf_symbol(const ElfFile *file, size_t index); // below symbol_count
 
+bool elf_symbol_is_nonzero(ElfSymbol variable); // whether it starts with any byte other than 0
+
 // The .nv.info sections are runs of attributes. `cuobjdump -elf` prints their codes as EIATTR_*.
 enum {
     ATTRIBUTE_MAX_THREADS = 0x05,
