@@ -13,6 +13,11 @@ pytestmark = pytest.mark.toolkit
 SMALL = "_Z5blendILi2EEvPfPKfi6__halfif"
 LARGE = "_Z5blendILi4EEvPfPKfi6__halfif"
 OUT_OF_MEMORY, INVALID_CONFIGURATION, NO_CODE_FOR_DEVICE = "error 2", "error 9", "error 209"
+SYMBOL_NOT_SET = "error 13"
+
+
+COPY = "copy 16 bytes in stream 7"
+SETTING_WEIGHTS = ["load 0", COPY, "load 1", COPY]
 
 
 def write_header(tune, **on):
@@ -51,11 +56,10 @@ def calls(folder, words, fail=""):
 
 
 def test_each_size_gets_its_variant_loaded_once_for_both_files(folder):
-    assert calls(folder, "b1000 +777 b4999 +5001 b20000") == [
-        "load 0",
+    assert calls(folder, "w0 b1000 +777 b4999 +5001 b20000") == [
+        *SETTING_WEIGHTS,
         f"{SMALL} on 0: <<<8, 64, 256, 7>>>(1, 2, 1000, 0x4000, 128, 0.5) weight 0",
         f"{SMALL} on 0: <<<7, 64, 256, 7>>>(1, 2, 777, 0x4000, 128, 0.5) weight 0",
-        "load 1",
         f"{LARGE} on 0: <<<10, 128, 512, 7>>>(1, 2, 4999, 0x4000, 512, 0.25) weight 0",
         "opt in 1 on 0",
         f"{LARGE} on 0: <<<10, 128, 80512, 7>>>(1, 2, 5001, 0x4000, 512, 0.25) weight 0",
@@ -66,9 +70,21 @@ def test_each_size_gets_its_variant_loaded_once_for_both_files(folder):
 def test_a_symbol_is_set_in_every_variant_on_the_current_device(folder):
     lines = calls(folder, "w5 d1 w6 +1000 b20000 d0 b1000 +20000")
     assert [line.split()[-1] for line in lines if "weight" in line] == ["6", "6", "5", "5"]
-    assert lines.count("copy 16 bytes in stream 7") == 4
+    assert lines.count(COPY) == 4
     setup = [line for line in lines if line.startswith(("load", "opt in"))]
     assert setup == ["load 0", "load 1", "opt in 1 on 1", "opt in 1 on 0"]
+
+
+def test_a_launch_fails_until_its_device_has_the_symbol(folder):
+    assert calls(folder, "b1000 +20000") == [SYMBOL_NOT_SET] * 2
+    lines = calls(folder, "w5 d1 b1000 +1000 w6 +1000 d0 b1000")
+    launches = [line.split()[-1] for line in lines if line.startswith((SMALL, "error"))]
+    assert launches == ["13", "13", "6", "5"]
+    assert calls(folder, "w5 b1000", fail="global")[-2:] == [OUT_OF_MEMORY, SYMBOL_NOT_SET]
+
+
+def test_a_size_of_zero_needs_no_symbol_and_no_entry(folder):
+    assert calls(folder, "b0 +0 p0 d2 b0") == []
 
 
 def test_a_pipeline_launches_its_steps_in_order(folder):
@@ -81,21 +97,25 @@ def test_a_pipeline_launches_its_steps_in_order(folder):
 
 def test_threads_that_start_together_load_once(folder):
     lines = calls(folder, "t")
-    assert lines[:2] == ["load 0", "opt in 0 on 0"]
-    assert [line.split()[0] for line in lines[2:]] == [LARGE] * 16
+    assert [line for line in lines if line.startswith(("load", "opt in"))] == [
+        "load 0",
+        "load 1",
+        "opt in 1 on 0",
+    ]
+    assert [line.split()[0] for line in lines if "copy" not in line][3:] == [LARGE] * 16
 
 
 def test_with_no_entry_nothing_is_launched(folder):
     expected = [INVALID_CONFIGURATION, INVALID_CONFIGURATION, NO_CODE_FOR_DEVICE]
-    assert calls(folder, "b0 d2 b1000 w1") == expected
+    assert calls(folder, "b-1 d2 b1000 w1") == expected
 
 
 def test_a_failure_is_returned_and_the_next_call_tries_again(folder):
-    setup = ["device", "properties", "entry point", "load", "kernel", "function"]
-    for call in [*setup, "get attribute", "set attribute", "launch"]:
-        lines = calls(folder, "b20000 b20000", fail=call)
+    loading = ["device", "properties", "entry point", "load", "kernel", "function", "global"]
+    for call in [*loading, "get attribute", "set attribute", "launch"]:
+        lines = calls(folder, "w1 w1 b20000 b20000", fail=call)
         assert lines.count(OUT_OF_MEMORY) == 1 and lines.count("load 0") == 1, call
-        assert "load 1" not in lines and lines[-1].startswith(LARGE), call
+        assert "load 2" not in lines and lines[-1].startswith(LARGE), call
     assert calls(folder, "p300", fail="launch") == ["load 0", OUT_OF_MEMORY]
 
 

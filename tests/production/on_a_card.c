@@ -96,7 +96,9 @@ int main(int argc, char **argv) {
     }
     CUDA(cudaDeviceSynchronize());
 
-    REQUIRE(blend_launch(0, 0, outs[0], in, 0, 2.0f) == cudaErrorInvalidConfiguration);
+    CUDA(blend_launch(0, 0, outs[0], in, 0, 2.0f));
+    REQUIRE(blend_launch(0, -1, outs[0], in, -1, 2.0f) == cudaErrorInvalidConfiguration);
+    REQUIRE(blend_launch(0, 1000, outs[0], in, 1000, 2.0f) == cudaErrorInvalidSymbol);
     if (argc > 1 && strcmp(argv[1], "capture") == 0)
         in_a_capture();
     else

@@ -13,8 +13,11 @@ enum { THREADS = 16 };
 static pthread_barrier_t start;
 
 static void *launch_in_thread(void *unused) {
+    static const float weights[4] = {0};
     pthread_barrier_wait(&start);
-    if (blend_launch(STREAM, 20000, BUFFER(1), BUFFER(2), 20000, 2)) puts("error in a thread");
+    if (blend_set_weights(STREAM, weights) ||
+        blend_launch(STREAM, 20000, BUFFER(1), BUFFER(2), 20000, 2))
+        puts("error in a thread");
     return unused;
 }
 

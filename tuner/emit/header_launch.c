@@ -1,17 +1,12 @@
-// NAME_launch() and NAME_set_SYMBOL(), with the code that they load.
+// NAME_launch(), with the code that it loads.
 #include <inttypes.h>
 #include <string.h>
 
 #include "emit/header_arguments.h"
+#include "emit/header_symbols.h"
 #include "store/entry_state.h"
 
 enum { WORDS_PER_LINE = 5 };
-
-// The entries whose code is embedded: the first of those that share a cubin.
-typedef struct {
-    int count;
-    size_t *entries;
-} Cubins;
 
 // As 64-bit words, which the driver wants aligned and a compiler reads quickly.
 static void add_image(Section *section, int number, const Variant *variant) {
@@ -42,7 +37,8 @@ static Hash code_hash(const Section *section, size_t entry) {
 
 static Cubins add_code(Section *section) {
     const char *name = section->name;
-    Cubins cubins = {0, arena_allocate(section->arena, section->file->count, sizeof(size_t))};
+    Cubins cubins = {0, arena_allocate(section->arena, section->file->count, sizeof(size_t)),
+                     HASH_START};
     Text codes = {0}, numbers = {0};
     HashIndex seen = {0};
     for (size_t i = 0; i < section->file->count; i++) {
@@ -58,6 +54,7 @@ static Cubins add_code(Section *section) {
                         section->code[i].target.arch, section->spec->layout.step_count, name,
                         number, name, number, state);
             cubins.entries[cubins.count++] = i;
+            cubins.hash = hash_bytes(cubins.hash, &hash, sizeof hash);
         }
         text_printf(&numbers, "%s%zu", i ? ", " : "", number);
     }
@@ -90,7 +87,8 @@ static void add_attributes(Section *section) {
     text_append(&section->text, "};\n\n");
 }
 
-static void add_launch_body(Section *section, const HeaderArguments *arguments) {
+static void add_launch_body(Section *section, const char *symbol_checks,
+                            const HeaderArguments *arguments) {
     const Spec *spec = section->spec;
     const char *name = section->name;
     Text *text = &section->text;
@@ -103,6 +101,7 @@ static void add_launch_body(Section *section, const HeaderArguments *arguments) 
                 "    if (!%s_tune_find(&tune_here, tune_size, &tune_entry, tune_steps))\n"
                 "        return cudaErrorInvalidConfiguration;\n",
                 spec->layout.step_count, name);
+    text_append(text, symbol_checks);
     text_append(text, arguments->statements);
     text_append(text, "    void *tune_arguments[] = {");
     for (int i = 0; i < spec->layout.step_count; i++) {
@@ -119,8 +118,11 @@ static void add_launch_body(Section *section, const HeaderArguments *arguments) 
     text_append(text, ");\n}\n\n");
 }
 
-static bool add_launch(Section *section, Error *error) {
+bool header_add_launch(Section *section, Error *error) {
     const Spec *spec = section->spec;
+    const char *symbol_checks = header_add_symbols(section, add_code(section));
+    const char *empty_check = header_add_empty_check(section, error);
+    if (!empty_check) return false;
     CNames scope = {1, {"stream"}};
     for (int i = 0; i < spec->arg_count; i++) // a parameter would hide a type of its name
         scope.names[scope.count++] = spec->args[i].type.c_name;
@@ -129,65 +131,8 @@ static bool add_launch(Section *section, Error *error) {
     if (!header_add_arguments(section, &scope, &arguments, error)) return false;
     if (has_launch_attributes(spec)) add_attributes(section);
     text_printf(&section->text,
-                "static inline cudaError_t %s_launch(\n    cudaStream_t stream%s%s) {\n%s",
-                section->name, sizes.parameters, arguments.parameters, sizes.gather);
-    add_launch_body(section, &arguments);
+                "static inline cudaError_t %s_launch(\n    cudaStream_t stream%s%s) {\n%s%s",
+                section->name, sizes.parameters, arguments.parameters, sizes.gather, empty_check);
+    add_launch_body(section, symbol_checks, &arguments);
     return true;
-}
-
-// What the spec fills of a symbol, or 0 if that varies with the size or the entry.
-static int64_t symbol_bytes(const Section *section, const Arg *arg) {
-    int64_t common = 0, count;
-    Error ignored;
-    if (uses_any(arg->count, SLOT_GRID, SLOT_PARAMS - SLOT_GRID)) return 0;
-    for (size_t i = 0; i < section->file->count; i++) {
-        const ConfigEntry *entry = &section->file->entries[i];
-        Bindings tuned =
-            spec_bind(section->spec, &entry->size, 0, entry->config.params, entry->config.shapes);
-        if (!expr_integer(arg->count, tuned.slots, &count, &ignored) || (i && count != common) ||
-            count < 1 || count > INT32_MAX)
-            return 0;
-        common = count;
-    }
-    return common * arg->type.scalar.bytes * arg->type.lanes;
-}
-
-static void add_setters(Section *section, Cubins cubins, int position, CNames *setters) {
-    const Arg *arg = &section->spec->args[position];
-    const char *name = section->name, *type = header_pointee(&arg->type);
-    const char *setter = c_names_claim(section->arena, setters,
-                                       arena_format(section->arena, "%s_set_%s", name, arg->name));
-    const char *partial = c_names_claim(
-        section->arena, setters, arena_format(section->arena, "%s_fill_%s", name, arg->name));
-    Text *text = &section->text;
-    text_printf(
-        text,
-        "static inline cudaError_t %s(cudaStream_t stream, const %s *data, size_t bytes) {\n"
-        "    static const tune_symbol symbols[] = {",
-        partial, type);
-    for (int i = 0; i < cubins.count; i++) {
-        const char *symbol = section->code[cubins.entries[i]].variant->symbols[position];
-        text_printf(text, "\n        {%s, &%s_tune_targets[%zu]},",
-                    symbol ? c_string(section->arena, symbol) : "NULL", name, cubins.entries[i]);
-    }
-    text_printf(text,
-                "};\n    return tune_fill_loadable(%s_tune_codes, symbols, %d, data, bytes, "
-                "stream);\n}\n\n",
-                name, cubins.count);
-
-    int64_t bytes = symbol_bytes(section, arg);
-    Label amount = bytes ? label_format("%" PRId64, bytes) : label_format("(size_t)-1");
-    if (!bytes) text_append(text, "/* `data` is as long as the variable. */\n");
-    text_printf(text,
-                "static inline cudaError_t %s(cudaStream_t stream, const %s *data) {\n"
-                "    return %s(stream, data, %s);\n}\n\n",
-                setter, type, partial, amount.text);
-}
-
-bool header_add_launch(Section *section, Error *error) {
-    Cubins cubins = add_code(section);
-    CNames setters = {0};
-    for (int i = 0; i < section->spec->arg_count; i++)
-        if (section->spec->args[i].is_symbol) add_setters(section, cubins, i, &setters);
-    return add_launch(section, error);
 }

@@ -17,8 +17,8 @@ static bool add_cover(Text *code, const Step *step, int64_t block, int axis, con
     return true;
 }
 
-static bool add_grid(Section *section, const ConfigEntry *entry, int number, int axis, Text *code,
-                     Error *error) {
+bool header_resize_grid(Section *section, const ConfigEntry *entry, int number, int axis,
+                        Text *code, Error *error) {
     const Step *step = &section->spec->steps[number];
     const CScope *scope = section_scope(section, entry, number);
     const Shape *shape = &entry->config.shapes[number];
@@ -84,7 +84,7 @@ static bool add_step(Section *section, const ConfigEntry *entry, int number, Tex
     const Step *step = &spec->steps[number];
     const CScope *scope = section_scope(section, entry, number);
     for (int axis = 0; axis < step->axis_count; axis++)
-        if (!add_grid(section, entry, number, axis, code, error)) return false;
+        if (!header_resize_grid(section, entry, number, axis, code, error)) return false;
     if (step->shared && varies(step->shared)) {
         text_printf(code, CASE_INDENT "step[%d].shared = ", number);
         if (!expr_print_integer(code, step->shared, scope, error)) return false;

@@ -283,6 +283,37 @@ static inline cudaError_t tune_fill_loadable(const tune_code *codes, const tune_
 
 #endif
 
+#ifndef TUNE_CHECKS_1
+#define TUNE_CHECKS_1
+
+/* `devices` has a bit for each device on which a symbol has been set. */
+static inline int tune_is_set(const unsigned long long *devices, int ordinal) {
+    return (int)(__atomic_load_n(devices, __ATOMIC_ACQUIRE) >> ordinal & 1);
+}
+
+static inline cudaError_t tune_note_set(cudaError_t status, unsigned long long *devices) {
+    int ordinal = 0;
+    if (status == cudaSuccess) status = cudaGetDevice(&ordinal);
+    if (status == cudaSuccess) __atomic_fetch_or(devices, 1ULL << ordinal, __ATOMIC_RELEASE);
+    return status;
+}
+
+typedef int tune_entry_test(int entry, const long long *size, long long sm_count, tune_plan *step);
+
+/* Whether a size is 0, none is negative, and the outputs are then empty under every entry. */
+TUNE_INLINE int tune_has_no_work(const long long *size, int dimension_count,
+                                 tune_entry_test *is_empty, int entry_count, int sm_count) {
+    tune_plan step;
+    long long least = 1;
+    for (int i = 0; i < dimension_count; i++) least = tune_least(least, size[i]);
+    if (least != 0) return 0;
+    for (int entry = 0; entry < entry_count; entry++)
+        if (!is_empty(entry, size, sm_count, &step)) return 0;
+    return 1;
+}
+
+#endif
+
 #ifndef TUNE_ATTRIBUTES_1
 #define TUNE_ATTRIBUTES_1
 
