@@ -7,7 +7,8 @@
 FUZZ_SECONDS ?= 60
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_RUNS := $(FUZZ_NAMES:%=fuzz-%)
-FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard $(patsubst %,tuner/%/*.c,base expr source model spec init)))
+FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard $(patsubst %,tuner/%/*.c,base expr source model spec)) \
+    tuner/init/definitions.c)
 FUZZ_SEEDS_spec := kernels tests/cases
 FUZZ_SEEDS_source := kernels tests/cases
 
