@@ -44,7 +44,7 @@ def edit_spec(tune, **keys):
 
 def test_no_embed_gives_shapes_and_params_without_cuda(tune):
     commit_variants(tune, note="a*/b")
-    tune("header", "k.json", "--no-embed", "-o", "k.h", env={"CUDA_HOME": tune.folder})
+    tune("header", "k.json", "--no-embed", "-o", "k.h")
     header = (tune.folder / "k.h").read_text()
     assert "k_launch" not in header
     assert [header.count(f" STEP={step} ") for step in (1, 2, 4)] == [1, 0, 1]

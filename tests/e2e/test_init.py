@@ -228,14 +228,13 @@ def test_the_spec_goes_beside_a_source_with_an_awkward_name(tune):
     ("source", "reason"),
     [
         ("int main() {}", "no __global__ function"),
-        ("__global__ void k(Params p) {}", "'Params p' is not supported"),
         ("struct P { int a : 3; }; __global__ void k(P p) {}", "no plain field"),
         ("struct P { float a[M]; }; __global__ void k(P p) {}", "no plain constant"),
         ("struct P : Q { int a; }; __global__ void k(P p) {}", "base class"),
         ("struct P { P *a, *b, *c; }; __global__ void k(P p) {}", "too many other structs"),
         ("__global__ void k(float *p) {" + "p[0] = 1;" * 10000 + "}", "longer than the limit"),
     ],
-    ids=["no kernel", "unknown type", "bit field", "length", "base", "recursive", "too long"],
+    ids=["no kernel", "bit field", "length", "base", "recursive", "too long"],
 )
 def test_what_it_cannot_draft_is_refused(tune, source, reason):
     (tune.folder / "k.cu").write_text(source)

@@ -16,6 +16,14 @@ static const Option KERNEL_OPTION = {
     .help = "which kernel, where the file has several",
 };
 
+static const Option SPEC_OPTION = {
+    .name = "--output",
+    .alias = "-o",
+    .kind = OPTION_TEXT,
+    .value_name = "FILE",
+    .help = "the spec to write, ending in .json (default: FILE.json, beside the source)",
+};
+
 static const Option CAPTURE_OPTION = {
     .name = "--capture",
     .kind = OPTION_TEXT,
@@ -43,7 +51,9 @@ static void append_json(Text *text, const cJSON *json, int depth) {
 static bool create_file(const char *path, const char *text, Error *error) {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0 && errno == EEXIST)
-        return FAIL(error, "%s exists, and is left as it is; rename or remove it first", path);
+        return FAIL(error,
+                    "%s exists, and is left as it is; remove it, or name another file with -o",
+                    path);
     if (fd < 0) return FAIL(error, "cannot write %s: %s", path, strerror(errno));
     bool written = write_all(fd, text, strlen(text));
     if (close(fd) == 0 && written) return true;
@@ -52,8 +62,8 @@ static bool create_file(const char *path, const char *text, Error *error) {
     return FAIL(error, "cannot write %s: %s", path, strerror(cause));
 }
 
-static void print_checks(const char *checks) {
-    if (*checks) printf("\nCheck these guesses:\n");
+static void print_checks(const char *heading, const char *checks) {
+    if (*checks) printf("\n%s\n", heading);
     for (int length; *checks; checks += length + 1) {
         length = (int)strcspn(checks, "\n");
         printf("  %.*s\n", length, checks);
@@ -72,15 +82,42 @@ static bool read_capture(const Arguments *arguments, const Capture **capture, Er
            FAIL(error, "%s is not a capture; `tune capture -- PROGRAM` saves one", spec->path);
 }
 
+// A spec's paths start at its own folder. A source that is a link stays one.
+static bool move_path(Arena *arena, cJSON *spec, const char *key, const char *folder,
+                      Error *error) {
+    const char *path = json_string(spec, key, NULL);
+    if (!path) return true;
+    const char *from = path_real(arena, folder), *to = path_real(arena, path_folder(arena, path));
+    if (!from || !to) return FAIL(error, "cannot find the way from %s to %s", folder, path);
+    const char *moved =
+        path_relative(arena, path_join(arena, from, ""), path_join(arena, to, path_name(path)));
+    cJSON_ReplaceItemInObjectCaseSensitive(spec, key, cJSON_CreateString(moved));
+    return true;
+}
+
+static const char *choose_path(const Arguments *arguments, Error *error) {
+    Arena *arena = arguments->arena;
+    const char *source = arguments->operands[0], *path = option_text(arguments, &SPEC_OPTION);
+    if (!path)
+        return path_join(arena, path_folder(arena, source),
+                         arena_format(arena, "%s.json", path_stem(arena, source)));
+    if (ends_with(path, ".json") && strcmp(path_name(path), ".json") != 0) return path;
+    error_set(error, ERROR_INPUT, "-o takes a file such as NAME.json, not '%s'", path);
+    return NULL;
+}
+
 static bool run(const Arguments *arguments, Error *error) {
     Arena *arena = arguments->arena;
-    const char *source = arguments->operands[0];
-    const char *path = path_join(arena, path_folder(arena, source),
-                                 arena_format(arena, "%s.json", path_stem(arena, source)));
+    const char *source = arguments->operands[0], *path = choose_path(arguments, error);
+    if (!path) return false;
+    const char *folder = path_folder(arena, path);
     Draft draft;
     const Capture *capture;
     if (!read_capture(arguments, &capture, error) ||
-        !draft_spec(arena, source, option_text(arguments, &KERNEL_OPTION), capture, &draft, error))
+        !draft_spec(arena, source, option_text(arguments, &KERNEL_OPTION), capture, &draft,
+                    error) ||
+        !folder_create(folder, error) || !move_path(arena, draft.spec, "source", folder, error) ||
+        !move_path(arena, draft.spec, "capture", folder, error))
         return false;
     Text json = {0};
     append_json(&json, draft.spec, 0);
@@ -89,7 +126,8 @@ static bool run(const Arguments *arguments, Error *error) {
     if (!create_file(path, text, error)) return false;
 
     printf("Wrote %s for %s:\n\n%s", path, draft.kernel, text);
-    print_checks(draft.guesses);
+    print_checks("Check these guesses:", draft.doubts);
+    print_checks("These are guesses too:", draft.other_guesses);
     Error fault;
     if (!spec_load(arena, path, &fault)) printf("\nFix this first:\n  %s\n", fault.message);
     printf("\nThen run: tune %s\n", shell_word(arena, path));
@@ -104,11 +142,11 @@ const Command INIT_COMMAND = {
     .summary = "Write FILE.json, a first spec for a kernel of your own.",
     .details =
         "It reads the kernel's signature and body, guesses each buffer's role and count, the\n"
-        "sizes and the threads, and says which guesses to check. It needs no GPU, and never\n"
-        "overwrites a file.\n\n"
+        "sizes and the threads, and lists every guess. A type that neither it nor the compiler\n"
+        "can resolve is left to fill in. It needs no GPU, and never overwrites a file.\n\n"
         "  tune init saxpy.cu\n"
-        "  tune init layers.cu --kernel gelu_forward\n"
+        "  tune init layers.cu --kernel gelu_forward -o gelu.json\n"
         "  tune init layers.cu --capture captures/app/NAME",
-    .options = (const Option *const[]){&KERNEL_OPTION, &CAPTURE_OPTION, NULL},
+    .options = (const Option *const[]){&KERNEL_OPTION, &SPEC_OPTION, &CAPTURE_OPTION, NULL},
     .run = run,
 };

@@ -39,6 +39,14 @@ static void read_type(Arena *arena, CTokens tokens, Declaration *declaration) {
     declaration->type = type_from_c_name(declaration->type_name);
 }
 
+Declaration declaration_of_type(Arena *arena, const Definitions *definitions, CTokens tokens) {
+    Declaration declaration = {0};
+    const char *expanded = definitions_expand(arena, definitions, tokens, NULL);
+    read_type(arena, lex_code(arena, expanded), &declaration);
+    declaration.is_certain = declaration.type && !strcmp(expanded, c_tokens_join(arena, tokens));
+    return declaration;
+}
+
 Declaration declaration_read(Arena *arena, const Definitions *definitions, CTokens tokens) {
     Declaration declaration = {0};
     const CToken *default_value = c_tokens_find(tokens, "=");
@@ -53,9 +61,11 @@ Declaration declaration_read(Arena *arena, const Definitions *definitions, CToke
     }
     if (tokens.end > tokens.start && ends_with_name(tokens))
         declaration.name = (--tokens.end)->text;
-    read_type(arena, lex_code(arena, definitions_expand(arena, definitions, tokens, NULL)),
-              &declaration);
-    return declaration;
+    Declaration type = declaration_of_type(arena, definitions, tokens);
+    type.name = declaration.name;
+    type.brackets = declaration.brackets;
+    type.pointer_depth += declaration.pointer_depth;
+    return type;
 }
 
 CTokens declared_alignment(CTokens tokens) {

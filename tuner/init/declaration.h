@@ -10,10 +10,14 @@ typedef struct {
     const Type *type;  // NULL if a spec has no such type
     int pointer_depth; // stars, and one for any brackets
     bool is_const;     // what it points to
+    bool is_certain;   // no macro or alias was followed to reach `type`
     CTokens brackets;
 } Declaration;
 
 Declaration declaration_read(Arena *arena, const Definitions *definitions, CTokens tokens);
+
+// A type with no name after it, as in `unsigned char const *`.
+Declaration declaration_of_type(Arena *arena, const Definitions *definitions, CTokens tokens);
 
 CTokens declared_alignment(CTokens tokens); // {0} if they give none
 

@@ -54,7 +54,7 @@ static void read_initialiser(DefinitionReader *reader, CTokens item) {
 }
 
 // `float a[4], b[8]` declares two variables, which share the type before the first name.
-static void read_constant_memory(DefinitionReader *reader, CTokens statement) {
+static void read_variables(DefinitionReader *reader, CTokens statement) {
     const CToken *name = statement.start;
     while (name + 1 < statement.end && !strspn(name[1].text, "[=,")) name++;
     CTokens type = {statement.start, name};
@@ -63,7 +63,7 @@ static void read_constant_memory(DefinitionReader *reader, CTokens statement) {
         const char *text = arena_format(reader->arena, "%s %s", c_tokens_join(reader->arena, type),
                                         c_tokens_join(reader->arena, item));
         if (!c_tokens_find(item, "="))
-            LIST_PUSH(reader->found.constant_memory, lex_code(reader->arena, text));
+            LIST_PUSH(reader->found.variables, lex_code(reader->arena, text));
     }
 }
 
@@ -89,6 +89,14 @@ static void read_type_definition(DefinitionReader *reader, TopLevel type) {
     }
 }
 
+// A __device__ declaration that ends in a bracket is a function's.
+static bool declares_device_memory(CTokens statement) {
+    if (c_tokens_find(statement, "__constant__") || c_tokens_find(statement, "__managed__"))
+        return true;
+    return c_tokens_find(statement, "__device__") && !c_token_is(statement.end - 1, ")") &&
+           !c_tokens_find(statement, "=");
+}
+
 static void read_declaration(void *context, TopLevel declaration) {
     DefinitionReader *reader = context;
     CTokens statement = declaration.head;
@@ -96,8 +104,8 @@ static void read_declaration(void *context, TopLevel declaration) {
     if (declaration.body.start) read_type_definition(reader, declaration);
     if (declaration.body.start || statement.end - first < 3) return;
     bool is_constant = c_tokens_find(statement, "constexpr") || c_tokens_find(statement, "const");
-    if (c_tokens_find(statement, "__constant__")) {
-        read_constant_memory(reader, statement);
+    if (declares_device_memory(statement)) {
+        read_variables(reader, statement);
     } else if (c_token_is(first, "typedef")) {
         LIST_PUSH(reader->found.names, (Definition){.name = statement.end[-1].text,
                                                     .value = {first + 1, statement.end - 1}});
@@ -137,7 +145,7 @@ Definitions definitions_read(Arena *arena, const SourceFile *files, int file_cou
 void definitions_free(Definitions *definitions) {
     free(definitions->names.items);
     free(definitions->structs.items);
-    free(definitions->constant_memory.items);
+    free(definitions->variables.items);
 }
 
 static void append_expanded(Text *text, const Definitions *definitions, CTokens tokens,

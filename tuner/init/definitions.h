@@ -1,4 +1,4 @@
-// The macros, type aliases, structs, constants and __constant__ arrays at a source's top level.
+// The macros, type aliases, structs, constants and device variables at a source's top level.
 #pragma once
 
 #include "base/json.h"
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     LIST(Definition) names;
     LIST(StructDefinition) structs;
-    LIST(CTokens) constant_memory; // declarations
+    LIST(CTokens) variables; // declarations of those in device memory that have no initialiser
 } Definitions;
 
 // Follows #ifdef and `#if defined`, taking the source before its headers.

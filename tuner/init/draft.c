@@ -59,19 +59,31 @@ static void add_reference(DraftState *state, cJSON *spec) {
     if (outline_find_kernel(state->outline, name) >= 0)
         cJSON_AddStringToObject(cJSON_AddObjectToObject(spec, "reference"), "kernel", name);
     else
-        text_append(
-            &state->guesses,
-            "reference: there is none, so configurations are checked only against each other.\n");
+        guesses_doubt(
+            &state->guesses, NULL,
+            "reference: there is none, so configurations are checked only against each other.");
 }
 
-static bool write_draft(DraftState *state, const char *source, cJSON *spec, Error *error) {
+static void add_known(DraftState *state, cJSON *spec, const char *key, const char *value) {
+    guesses_know(&state->guesses, cJSON_AddStringToObject(spec, key, value));
+}
+
+static void add_params(DraftState *state, cJSON *spec) {
+    if (!state->params->child) return;
+    cJSON_AddItemToObject(spec, "params", cJSON_Duplicate(state->params, true));
+    guesses_doubt(&state->guesses, json_member(spec, "params"),
+                  "params: add the values to try, but only ones that leave the result the same.");
+}
+
+static bool write_draft(DraftState *state, cJSON *spec, Error *error) {
     if (state->kernel->body.end - state->kernel->body.start > LONGEST_KERNEL)
         return FAIL(error, "it is longer than the limit of %d tokens; write its spec by hand",
                     LONGEST_KERNEL);
-    cJSON_AddStringToObject(spec, "kernel", draft_params(state));
-    cJSON_AddStringToObject(spec, "source", path_name(source));
+    const char *kernel = draft_params(state);
+    add_known(state, spec, "kernel", kernel);
+    add_known(state, spec, "source", state->files->path);
     cJSON *args = json_adopt(state->arena, cJSON_CreateArray());
-    if (!draft_signature(state, args, error)) return false;
+    if (!draft_signature(state, kernel, args, error)) return false;
 
     draft_simplify_body(state);
     state->body.definitions = &state->definitions;
@@ -82,24 +94,21 @@ static bool write_draft(DraftState *state, const char *source, cJSON *spec, Erro
     add_unless_empty(spec, "size", draft_sizes(state));
     cJSON_AddItemReferenceToObject(spec, "args", args);
     add_unless_empty(spec, "symbols", draft_symbols(state));
-    add_unless_empty(spec, "params", cJSON_Duplicate(state->params, true));
+    add_params(state, spec);
     draft_launch(state, spec);
     add_reference(state, spec);
     return true;
 }
 
-static void write_captured_draft(DraftState *state, const char *source, const Capture *capture,
-                                 cJSON *spec) {
+static void write_captured_draft(DraftState *state, const Capture *capture, cJSON *spec) {
     Arena *arena = state->arena;
     // Its template arguments then come first among those that the source uses.
     state->source = lex_code(arena, arena_format(arena, "%s;\n%s", demangle(arena, capture->kernel),
                                                  state->source.start->source));
-    cJSON_AddStringToObject(spec, "kernel", draft_params(state));
-    cJSON_AddStringToObject(spec, "source", path_name(source));
-    const char *home = path_join(arena, path_real(arena, path_folder(arena, source)), "");
-    cJSON_AddStringToObject(spec, "capture",
-                            path_relative(arena, home, path_real(arena, capture->folder)));
-    add_unless_empty(spec, "params", cJSON_Duplicate(state->params, true));
+    add_known(state, spec, "kernel", draft_params(state));
+    add_known(state, spec, "source", state->files->path);
+    add_known(state, spec, "capture", capture->folder);
+    add_params(state, spec);
     draft_captured_launch(state, capture->launches, spec);
 }
 
@@ -123,6 +132,8 @@ bool draft_spec(Arena *arena, const char *source, const char *kernel, const Capt
     if (!spec_read_sources(arena, &sources, error)) return false;
     Outline outline = outline_read(arena, sources.files, sources.file_count);
     DraftState state = {.arena = arena,
+                        .files = sources.files,
+                        .file_count = sources.file_count,
                         .outline = &outline,
                         .source = lex_code(arena, sources.files[0].text),
                         .params = json_adopt(arena, cJSON_CreateObject())};
@@ -131,11 +142,14 @@ bool draft_spec(Arena *arena, const char *source, const char *kernel, const Capt
 
     cJSON *spec = json_adopt(arena, cJSON_CreateObject());
     state.definitions = definitions_read(arena, sources.files, sources.file_count);
-    if (capture) write_captured_draft(&state, source, capture, spec);
-    bool ok = capture || write_draft(&state, source, spec, error) ||
+    if (capture) write_captured_draft(&state, capture, spec);
+    bool ok = capture || write_draft(&state, spec, error) ||
               FAIL_WITHIN(error, "%s: %s", source, state.kernel->name);
     definitions_free(&state.definitions);
     free(state.args.items);
-    *draft = (Draft){state.kernel->name, spec, text_finish(&state.guesses, arena)};
+    *draft =
+        (Draft){state.kernel->name, spec, arena_string(arena, text_string(&state.guesses.doubts)),
+                guesses_list_others(arena, &state.guesses, spec)};
+    guesses_free(&state.guesses);
     return ok;
 }

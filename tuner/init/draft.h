@@ -5,8 +5,9 @@
 
 typedef struct {
     const char *kernel;
-    const cJSON *spec;   // for a file beside the source
-    const char *guesses; // the guesses that need a look, one to a line
+    cJSON *spec; // its paths start at the current folder
+    // One to a line: the guesses that have a reason to be doubted, and all the others.
+    const char *doubts, *other_guesses;
 } Draft;
 
 // `kernel` may be NULL if the source has only one, or if there is a `capture` of it.

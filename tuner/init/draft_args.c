@@ -3,8 +3,10 @@
 #include <sys/param.h>
 
 #include "init/draft_state.h"
+#include "source/reach.h"
 #include "spec/native.h"
 #include "spec/params.h"
+#include "spec/types.h"
 
 // An argument's or a field's name, unless expressions already have a meaning for it. Fields of one
 // name are taken for one size.
@@ -39,23 +41,28 @@ static void add_count(DraftState *state, cJSON *arg, const char *name, Extent ex
     const char *count = draft_extent(state, extent.is_known ? extent : draft_all_threads(state));
     cJSON_AddItemToObject(arg, "count", number_or_expression(state->arena, count));
     if (!extent.is_known)
-        text_printf(&state->guesses, "%s: its indices do not show its count; %s is a guess.\n",
-                    name, count);
+        guesses_doubt(&state->guesses, json_member(arg, "count"),
+                      "%s: its indices do not show its count; %s is a guess.", name, count);
 }
 
 static void add_role(DraftState *state, cJSON *arg, const char *name, BufferUsage usage) {
     if (usage.is_accumulated) {
         cJSON_AddStringToObject(arg, "role", "inout");
-        cJSON_AddNumberToObject(arg, "fill", 0);
-        text_printf(&state->guesses, "%s: updated atomically, so it starts at 0.\n", name);
-    } else if (usage.is_written || usage.is_passed_on) {
+        guesses_doubt(&state->guesses, cJSON_AddNumberToObject(arg, "fill", 0),
+                      "%s: updated atomically, so it starts at 0.", name);
+    } else if (usage.is_passed_on && !usage.is_written) {
+        const char *role = usage.is_read ? "inout" : "out";
+        guesses_doubt(&state->guesses, cJSON_AddStringToObject(arg, "role", role),
+                      "%s: it is passed to other code, so its role, \"%s\", is a guess.", name,
+                      role);
+    } else if (usage.is_written) {
         cJSON_AddStringToObject(arg, "role", usage.is_read ? "inout" : "out");
         if (!usage.is_read)
-            text_printf(&state->guesses,
-                        "%s: \"out\" means that every element is written; if not, use \"inout\".\n",
-                        name);
+            guesses_doubt(&state->guesses, json_member(arg, "role"),
+                          "%s: \"out\" means that every element is written; if not, use \"inout\".",
+                          name);
     } else {
-        text_printf(&state->guesses, "%s: not const, but it seems only to be read.\n", name);
+        guesses_doubt(&state->guesses, NULL, "%s: not const, but it seems only to be read.", name);
     }
 }
 
@@ -69,18 +76,25 @@ static void describe_buffer(DraftState *state, const DraftArg *buffer) {
     if (has_block_results && !usage.has_other_index && !usage.is_read) {
         cJSON_AddStringToObject(arg, "count", "grid_x");
         cJSON_AddStringToObject(arg, "role", "out");
-        cJSON_AddStringToObject(arg, "compare", "sum");
-        text_printf(&state->guesses, "%s: one result for each block, compared by their sum.\n",
-                    buffer->path);
+        guesses_doubt(&state->guesses, cJSON_AddStringToObject(arg, "compare", "sum"),
+                      "%s: one result for each block, compared by their sum.", buffer->path);
         return;
     }
     if (has_block_results)
-        text_printf(&state->guesses,
-                    "%s: it seems to hold a result for each block, and those differ between grids; "
-                    "if so, make it \"scratch\", and add a step that copies out the total.\n",
-                    buffer->path);
+        guesses_doubt(
+            &state->guesses, NULL,
+            "%s: it seems to hold a result for each block, and those differ between grids; "
+            "if so, make it \"scratch\", and add a step that copies out the total.",
+            buffer->path);
     add_count(state, arg, buffer->path, usage.extent);
     if (!buffer->is_const) add_role(state, arg, buffer->path, usage);
+    const Type *type = type_from_name(json_string(arg, "type", ""), &(Error){0});
+    bool is_filled_at_random =
+        !json_member(arg, "fill") && strcmp(json_string(arg, "role", "in"), "out") != 0;
+    if (type && type_is_integer(*type) && is_filled_at_random)
+        guesses_doubt(&state->guesses, NULL,
+                      "%s: it holds random integers below 100; indices or lengths need a \"fill\".",
+                      buffer->path);
 }
 
 static void describe_scalar(DraftState *state, const DraftArg *scalar) {
@@ -89,12 +103,13 @@ static void describe_scalar(DraftState *state, const DraftArg *scalar) {
         if (!state->size_is_used[size] ||
             strcmp(size_name(state, size), size_name(state, own)) != 0)
             continue;
-        cJSON_AddStringToObject(scalar->json, "value", size_name(state, size));
+        cJSON *value = cJSON_AddStringToObject(scalar->json, "value", size_name(state, size));
+        if (!scalar->is_member) guesses_know(&state->guesses, value); // the size is named after it
         return;
     }
     int value = strcasestr(scalar->path, "offset") ? 0 : 1;
-    cJSON_AddNumberToObject(scalar->json, "value", value);
-    text_printf(&state->guesses, "%s: its value, %d, is a placeholder.\n", scalar->path, value);
+    guesses_doubt(&state->guesses, cJSON_AddNumberToObject(scalar->json, "value", value),
+                  "%s: its value, %d, is a placeholder.", scalar->path, value);
 }
 
 static cJSON *add_entry(cJSON *list, const Declaration *declaration) {
@@ -115,24 +130,29 @@ void draft_args(DraftState *state) {
         if (args[i].kind == ARG_SCALAR) describe_scalar(state, &args[i]);
 }
 
+// A __device__ variable may be an input, an output or neither, so it is only pointed out.
 cJSON *draft_symbols(DraftState *state) {
     cJSON *symbols = cJSON_CreateArray();
     const Definitions *definitions = &state->definitions;
-    for (size_t i = 0; i < definitions->constant_memory.count; i++) {
-        Declaration symbol =
-            declaration_read(state->arena, definitions, definitions->constant_memory.items[i]);
+    for (size_t i = 0; i < definitions->variables.count; i++) {
+        CTokens tokens = definitions->variables.items[i];
+        Declaration symbol = declaration_read(state->arena, definitions, tokens);
         if (!symbol.name ||
-            (state->outline->kernel_count > 1 && !c_tokens_find(state->kernel->body, symbol.name)))
+            (state->outline->kernel_count > 1 &&
+             !reach_may_use(state->files, state->file_count, &state->kernel->name, 1, symbol.name)))
             continue;
         const char *count = draft_array_length(state, symbol.brackets, state->params);
         bool is_pointer = symbol.pointer_depth > (symbol.brackets.start != NULL);
-        bool is_plain = symbol.type && count && !is_pointer;
+        bool is_constant = c_tokens_find(tokens, "__constant__");
+        bool is_plain = is_constant && symbol.type && count && !is_pointer;
         if (is_plain)
             cJSON_AddItemToObject(add_entry(symbols, &symbol), "count",
                                   number_or_expression(state->arena, count));
-        text_printf(&state->guesses, "%s: this __constant__ %s.\n", symbol.name,
-                    is_plain ? "holds random numbers unless you give it a \"fill\""
-                             : "needs an entry in \"symbols\"");
+        guesses_doubt(&state->guesses, NULL, "%s: this %s.", symbol.name,
+                      is_plain ? "__constant__ holds random numbers unless you give it a \"fill\""
+                      : is_constant ? "__constant__ needs an entry in \"symbols\""
+                                    : "variable needs an entry in \"symbols\" if the host sets or "
+                                      "reads it");
     }
     return symbols;
 }
@@ -142,8 +162,16 @@ cJSON *draft_sizes(DraftState *state) {
                                     128,     32,      16}; // a million or two elements
     int value = BY_DEGREE[MIN(state->highest_degree, (int)LENGTH(BY_DEGREE) - 1)];
     cJSON *sizes = cJSON_CreateObject();
-    for (int size = 0; size < state->body.size_count; size++)
-        if (state->size_is_used[size] && !json_member(sizes, size_name(state, size)))
-            cJSON_AddNumberToObject(sizes, size_name(state, size), value);
+    Text names = {0};
+    for (int size = 0; size < state->body.size_count; size++) {
+        const char *name = size_name(state, size);
+        if (!state->size_is_used[size] || json_member(sizes, name)) continue;
+        cJSON_AddNumberToObject(sizes, name, value);
+        text_printf(&names, "%s%s", names.length ? ", " : "", name);
+    }
+    if (sizes->child)
+        guesses_doubt(&state->guesses, sizes,
+                      "size: the work seems to grow with %s; %d is a placeholder.",
+                      text_finish(&names, state->arena), value);
     return sizes;
 }

@@ -27,8 +27,9 @@ void draft_captured_launch(DraftState *state, const SavedLaunch *launch, cJSON *
     }
     if (shape->shared) cJSON_AddNumberToObject(spec, "shared", (double)shape->shared);
     if (launch->is_cooperative) cJSON_AddTrueToObject(spec, "cooperative");
-    text_append(
-        &state->guesses,
+    guesses_know(&state->guesses, json_member(spec, "threads"));
+    guesses_doubt(
+        &state->guesses, block,
         "threads, block: they are the program's launch, which had x, y and z threads. List "
-        "other blocks to try, and say how a param changes them, as in \"ceil(x / PER_THREAD)\".\n");
+        "other blocks to try, and say how a param changes them, as in \"ceil(x / PER_THREAD)\".");
 }

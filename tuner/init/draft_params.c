@@ -86,13 +86,17 @@ static const char *choose_type(DraftState *state, const char *name, int position
                                CTokens fallback) {
     CTokens type = fallback, item;
     const CToken *from = state->source.start;
-    while (!type.start && next_instance(state, position, &from, &item))
-        if (declaration_read(state->arena, &state->definitions, item).type) type = item;
+    while (!type.start && next_instance(state, position, &from, &item)) {
+        Declaration given = declaration_of_type(state->arena, &state->definitions, item);
+        if (given.type || definitions_find_struct(&state->definitions, given.type_name))
+            type = item;
+    }
     if (!type.start) type = lex_code(state->arena, "float");
 
     LIST_PUSH(state->definitions.names, (Definition){.name = name, .value = type});
     const char *text = c_tokens_join(state->arena, type);
-    text_printf(&state->guesses, "kernel: the template's %s is taken to be %s.\n", name, text);
+    guesses_doubt(&state->guesses, NULL, "kernel: the template's %s is taken to be %s.", name,
+                  text);
     return text;
 }
 
@@ -110,8 +114,8 @@ static const char *add_template_parameter(DraftState *state, CTokens parameter, 
     if (!values->child) {
         const char *guess = c_tokens_find(parameter, "bool") ? "true" : "32";
         cJSON_AddItemToArray(values, number_or_expression(state->arena, guess));
-        text_printf(&state->guesses, "params: the source gives %s no value; %s is a guess.\n", name,
-                    guess);
+        guesses_doubt(&state->guesses, NULL, "params: the source gives %s no value; %s is a guess.",
+                      name, guess);
     }
     cJSON_AddItemToObject(state->params, name, values);
     return name;
@@ -126,9 +130,5 @@ const char *draft_params(DraftState *state) {
         const char *argument = add_template_parameter(state, c_tokens_take(&list, ","), i);
         text_printf(&name, "%s%s%s", i ? ", " : "<", argument, list.start < list.end ? "" : ">");
     }
-    if (state->params->child)
-        text_append(
-            &state->guesses,
-            "params: add the values to try, but only ones that leave the result the same.\n");
     return text_finish(&name, state->arena);
 }

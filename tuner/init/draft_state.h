@@ -2,6 +2,7 @@
 #pragma once
 
 #include "init/declaration.h"
+#include "init/guesses.h"
 #include "init/usage.h"
 #include "model/capture.h"
 
@@ -16,6 +17,8 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    const SourceFile *files; // the source, then its headers
+    int file_count;
     CTokens source; // without its headers
     const Outline *outline;
     const OutlineKernel *kernel;
@@ -27,7 +30,7 @@ typedef struct {
     cJSON *params;
     bool size_is_used[MAX_EXTENT_SIZES];
     int highest_degree; // of any buffer's count
-    Text guesses;       // one to a line
+    Guesses guesses;
 } DraftState;
 
 // draft_params.c. Fills `params`, and returns the kernel's name with its template arguments.
@@ -37,8 +40,8 @@ const char *draft_params(DraftState *state);
 const char *draft_constant(DraftState *state, CTokens tokens);
 
 // draft_signature.c. Adds each parameter to `list` as far as its declaration tells, and fills
-// `args`.
-bool draft_signature(DraftState *state, cJSON *list, Error *error);
+// `args`. `kernel` is the name that draft_params() gave.
+bool draft_signature(DraftState *state, const char *kernel, cJSON *list, Error *error);
 
 // `[3][2 * R + 1]` gives "3 * (2 * R + 1)", and no brackets 1. NULL if it is not constant.
 const char *draft_array_length(DraftState *state, CTokens brackets, const cJSON *params);

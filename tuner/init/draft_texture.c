@@ -69,6 +69,6 @@ void draft_texture(DraftState *state, const DraftArg *arg) {
     add_extents(state, read, texture);
     if (!read.is_fetch) add_sampling(state, type, texture);
     if (!read.is_fetch && read.axis_count == 1) cJSON_AddStringToObject(texture, "memory", "array");
-    text_printf(&state->guesses,
-                "%s: compare its texture with the one that your program creates.\n", arg->path);
+    guesses_doubt(&state->guesses, texture,
+                  "%s: compare its texture with the one that your program creates.", arg->path);
 }

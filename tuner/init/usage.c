@@ -92,17 +92,34 @@ static bool strides_over_block(const KernelBody *body, int axis) {
            c_tokens_find(tokens, "+=");
 }
 
-static bool strides_over_grid(const KernelBody *body) {
-    if (!c_tokens_find(body->tokens, "gridDim")) return false;
-    for (const CToken *at = body->tokens.start; at < body->tokens.end; at++)
-        if (c_token_is(at, "+=") &&
-            depends_on(body, expression_from(at + 1, body->tokens.end), "gridDim"))
+static bool is_loop_variable(CTokens body, const char *name) {
+    for (const CToken *at = body.start; at < body.end; at++) {
+        bool is_for = c_token_is(at, "for");
+        if (!is_for && !c_token_is(at, "while")) continue;
+        CTokens head = {at + 2, c_token_closing(at + 1, body.end)};
+        if (head.start > head.end) continue;
+        if (is_for) c_tokens_take(&head, ";");
+        if (c_tokens_find(c_tokens_take(&head, ";"), name)) return true;
+    }
+    return false;
+}
+
+// A loop's variable grows by a step that follows the grid and is the same for all blocks.
+static bool strides_over_grid(const KernelBody *body, int axis) {
+    Label grid = index_pattern("gridDim", axis);
+    if (!c_tokens_find(body->tokens, grid.text)) return false;
+    for (const CToken *at = body->tokens.start; at < body->tokens.end; at++) {
+        if (!c_token_is(at, "+=") || at[-1].kind != C_WORD) continue;
+        CTokens step = expression_from(at + 1, body->tokens.end);
+        if (depends_on(body, step, grid.text) && !depends_on(body, step, "blockIdx") &&
+            is_loop_variable(body->tokens, at[-1].text))
             return true;
+    }
     return false;
 }
 
 ThreadUsage usage_of_threads(KernelBody *body) {
-    ThreadUsage usage = {.axis_count = 1, .has_bounds_check = true};
+    ThreadUsage usage = {.axis_count = 1, .has_bounds_check = true, .strides = true};
     for (int axis = 0; axis < 3; axis++)
         if (c_tokens_find(body->tokens, index_pattern("blockIdx", axis).text) ||
             c_tokens_find(body->tokens, index_pattern("threadIdx", axis).text))
@@ -115,7 +132,8 @@ ThreadUsage usage_of_threads(KernelBody *body) {
         usage.per_item[axis] = strides_over_block(body, axis) ? ONE_BLOCK_EACH : ONE_THREAD_EACH;
         body->axes[axis] = take_unused_size(body, axis, usage.per_item[axis]);
     }
-    usage.strides = strides_over_grid(body);
+    for (int axis = 0; axis < usage.axis_count; axis++)
+        usage.strides &= strides_over_grid(body, axis);
     return usage;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     int axis_count;
     ThreadsPerItem per_item[3];
     bool has_bounds_check; // on every axis, which shows how many threads are needed
-    bool strides;          // over the grid
+    bool strides;          // over the grid, on every axis
 } ThreadUsage;
 
 // Sets body->axes. An axis with no bounds check takes an unused size, or a new one.
