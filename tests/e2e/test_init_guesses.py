@@ -175,16 +175,21 @@ def test_a_draft_with_a_dependent_type_tunes(any_tune):
 UNKNOWN = "typedef half real;\n__global__ void k(real *a, const Pixel *b, Options c, int n) {}"
 
 
-@pytest.mark.parametrize("crashes", [False, True])
-def test_a_type_that_nothing_resolves_is_left_to_fill_in(tune, crashes):
-    env = {"STANDIN_COMPILER_CRASHES": "Pixel"} if crashes else {}
-    spec, guesses, said = draft(tune, '#include "absent.h"\n' + UNKNOWN, env=env)
+def test_a_type_that_nothing_resolves_is_left_to_fill_in(tune):
+    spec, guesses, said = draft(tune, '#include "absent.h"\n' + UNKNOWN)
     assert types(spec) == ["half", "FILL_IN", "FILL_IN", "int"]
     assert "asking the compiler failed" in guesses["args"]
-    assert ("absent.h" in guesses["args"]) != crashes
+    assert "absent.h" in guesses["args"]
     assert 'type "half"' in guesses["a"] and "'Pixel'" in guesses["b"] and "n" not in guesses
     assert "Fix this first" in said
     assert "FILL_IN" in tune("space", "k.json", "--device", "h100", expect=2).stderr
+
+
+def test_a_compiler_that_crashes_leaves_a_draft(tune):
+    source = "typedef double real; __global__ void k(real *a) {}"
+    spec, guesses, _ = draft(tune, source, env={"STANDIN_COMPILER_CRASHES": "real"})
+    assert types(spec) == ["double"] and 'type "double"' in guesses["a"]
+    assert "asking the compiler failed" in guesses["args"]
 
 
 def test_a_field_or_a_template_struct_is_left_to_fill_in_too(tune):
