@@ -175,6 +175,49 @@ def test_each_winner_is_priced_on_the_others(show):
     assert page.texts(".fact strong")[0] == "32×2"
 
 
+SPILLS = """(() => {
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    const [text, cell] = [range, node].map((each) => each.getBoundingClientRect());
+    return text.left < cell.left - 1 || text.right > cell.right + 1 || cell.right > innerWidth;
+})()"""
+
+
+@pytest.mark.parametrize(("sizes", "dimensions"), [(2, 8), (6, 3), (12, 3), (12, 8), (25, 1)])
+def test_the_table_across_sizes_fits_the_window(show, sizes, dimensions):
+    names = [f"ELEMENTS_PER_THREAD_{i}" for i in range(12)]
+
+    def trial(choice, time_us):
+        params = {name: choice * (i % 2) for i, name in enumerate(names)}
+        return passed(shape(128, 4) | {"params": params}, time_us)
+
+    def journal(own):
+        size = {f"channels_{i}": 16384 + own for i in range(dimensions)}
+        device = DEVICE | {"name": f"NVIDIA H100 80GB HBM{own % 2}"}
+        trials = [trial(choice, 100 + 999 * abs(choice - own)) for choice in range(sizes)]
+        trials[own - 1] |= {"status": "out_of_bounds", "reason": "far", "cause": "far"}
+        return [heading(size=size, param_names=names, device=device), *trials]
+
+    page = show(*map(journal, range(sizes)), width=1300)
+    assert all(page.each("html, #comparison .scroller", "node.scrollWidth <= node.clientWidth"))
+    assert not any(page.each("#comparison :is(th, td)", SPILLS))
+    headings, rows = page.texts("#comparison .on"), page.texts("#comparison tbody th")
+    assert len(headings) == sizes
+    assert all(f"{row} ".startswith(f"{on[3:]} ") for on, row in zip(headings, rows, strict=False))
+    assert page.texts("#comparison td").count("1.00×") == sizes
+    assert f"{names[0]}=0" in page.texts("#comparison p")[0]
+    winner = page.texts("#comparison td.words")[0]
+    assert winner == " ".join(["128×4", *(f"{name}=0" for name in names[1::2])])
+
+
+def test_short_labels_head_the_columns_and_a_size_with_no_winner_says_so(show):
+    journals = [[heading(size={"n": 2**i}), *SMALL] for i in range(1, 10)]
+    page = show([heading(size={"n": 1}), SMALL[-1]], *journals, width=1300)
+    assert page.texts("#comparison .on") == [f"on n={2**i}" for i in range(10)]
+    assert page.texts("#comparison td.words") == ["none"] + ["64×2"] * 9
+    assert page.each("#comparison thead", "node.offsetHeight")[0] < 60  # no name is split
+
+
 def test_an_audits_failure_casts_doubt_on_those_never_audited(show):
     doubt = "may share a fault"
     assert doubt not in show([heading(), *SMALL]).texts("#failures p")[0]
