@@ -137,6 +137,10 @@ TYPES = {
         "namespace b { typedef float real; }",
         ["double"],
     ),
+    "enum in a namespace": (
+        "namespace a { enum class Mode : short { ON }; __global__ void k(Mode mode) {} }",
+        ["int16"],
+    ),
     "macro with arguments": (
         '#include "vector.h"\n__global__ void k(VECTOR(uchar, 4) *a) {}',
         ["uchar4"],

@@ -43,7 +43,8 @@ Declaration declaration_of_type(Arena *arena, const Definitions *definitions, CT
     Declaration declaration = {0};
     const char *expanded = definitions_expand(arena, definitions, tokens, NULL);
     read_type(arena, lex_code(arena, expanded), &declaration);
-    declaration.is_certain = declaration.type && !strcmp(expanded, c_tokens_join(arena, tokens));
+    declaration.is_certain = declaration.type && !strcmp(expanded, c_tokens_join(arena, tokens)) &&
+                             !definitions_find_struct(definitions, declaration.type_name);
     return declaration;
 }
 

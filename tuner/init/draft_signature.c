@@ -214,9 +214,13 @@ static bool ask_compiler(DraftState *state, const char *kernel, CTokens *types) 
     return ok;
 }
 
-// To the compiler, a texture object is just an integer.
+// To the compiler, a texture object is just an integer. It names an enum with its namespaces, and
+// the definitions know it without them.
 static Declaration with_compilers_type(DraftState *state, Declaration written, CTokens type) {
-    if (written.type_name && is_texture(&written)) return written;
+    if (is_texture(&written)) return written;
+    for (const CToken *at = type.start; at + 1 < type.end && !c_token_is(at, "<"); at++)
+        if (c_token_is(at, "::") && definitions_find(&state->definitions, at[1].text))
+            type.start = at + 1;
     Declaration resolved = declaration_of_type(state->arena, &state->definitions, type);
     resolved.name = written.name;
     return resolved;
@@ -230,7 +234,7 @@ bool draft_signature(DraftState *state, const char *kernel, cJSON *list, Error *
     bool has_names = count == count_items(written); // not where a macro or an #if changes the list
     for (int i = 0; i < count; i++) {
         CTokens tokens = c_tokens_take(&written, ",");
-        Declaration parameter = {0};
+        Declaration parameter = {.type_name = ""};
         if (has_names) parameter = declaration_read(state->arena, &state->definitions, tokens);
         if (has_types)
             parameter = with_compilers_type(state, parameter, c_tokens_take(&types, ","));
