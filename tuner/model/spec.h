@@ -102,8 +102,9 @@ typedef struct {
     Value listed;  // the same before --param narrowed it
     bool is_macro; // false for one that is substituted in `kernel`, or that no source mentions
     bool in_kernel_name, in_options;
-    bool is_unroll_count;    // in some `#pragma unroll`
-    bool is_used_by_library; // so it is not hidden from system headers
+    bool is_unroll_count;       // in some `#pragma unroll`
+    bool is_used_by_library;    // so it is not hidden from system headers
+    const char *unused_warning; // if nothing uses it
 } Param;
 
 // From -I or -isystem. Either reaches the compilers as -I, since NVRTC knows no other.
@@ -139,15 +140,19 @@ typedef struct {
     Reference reference;
     const Expr *flops, *bytes; // or NULL
 
-    Hash meaning; // of the spec file alone, whatever its spacing or folder
+    // Of the spec file alone, whatever its spacing or folder. The second leaves out what is only
+    // reported or only a default.
+    Hash whole_meaning, meaning;
 
     // Set by spec_read_sources().
     int file_count;
     const SourceFile *files;  // the source first, then the user's headers and the host reference
     Hash source_hash;         // of the contents of all but system headers
     Hash hash_with_libraries; // of those too
-    Hash *hash_as_0_1_0;      // 0 until it is first needed
-    bool names_grid_group;    // so some kernel in the files may sync the whole grid
+    Hash hash_of_uncopied;    // of the user's files that are compiled as a library, if any are
+    Hash *hash_as_0_1_0, *reached_hash; // 0 until they are first needed
+    const char *missing_header_advice;  // to add when the compiler misses a header, or NULL
+    bool names_grid_group;              // so some kernel in the files may sync the whole grid
 } Spec;
 
 typedef struct {
