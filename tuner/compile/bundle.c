@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "spec/macros.h"
+#include "source/standard_names.h"
 #include "spec/options.h"
 
 typedef struct {
@@ -110,11 +109,7 @@ Bundle bundle_gather(Arena *arena, const Spec *spec, const char *path) {
         .is_gathered = arena_allocate(arena, spec->file_count, sizeof(bool)),
         .is_complete = !options_reach_files(spec),
     };
-    const char *real_path = path_real(arena, path);
-    int file = 0;
-    for (int i = 0; real_path && i < spec->file_count; i++)
-        if (strcmp(spec->files[i].real_path, real_path) == 0) file = i;
-
+    int file = source_files_find(arena, spec->files, spec->file_count, path);
     Bundle bundle = {.main = redirect_includes(&gatherer, file)};
     bundle.header_count = gatherer.names.count;
     bundle.names = arena_adopt(arena, gatherer.names.items, free);

@@ -202,6 +202,9 @@ bool is_about_kernel_name(const char *log) {
 const char *summarise_log(Arena *arena, const Spec *spec, const Unit *unit, const char *log) {
     LogLine line = first_error(log);
     int length = line.length < LONGEST_SUMMARY ? line.length : LONGEST_SUMMARY;
+    if (spec->missing_header_advice &&
+        (find_in(line, "open source file") || find_in(line, strerror(ENOENT))))
+        return arena_format(arena, "%.*s%s", length, line.start, spec->missing_header_advice);
     if (!is_about_kernel_name(log))
         return arena_format(arena, "%.*s%s", length, line.start,
                             explain_declared_param(arena, spec, line));

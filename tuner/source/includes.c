@@ -1,6 +1,7 @@
 #include "source/includes.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -19,7 +20,7 @@ typedef struct {
     const IncludeOptions *options;
     LIST(SourceFile) files;
     HashIndex positions; // of the files, by path and by real path
-    HashIndex existence; // of each path that was tried
+    HashIndex states;    // of each path that was tried
     size_t bytes;
     LIST(Include) includes;        // of the file being scanned
     LIST(MacroValue) macro_values; // from #define, not yet followed
@@ -65,31 +66,52 @@ static bool add_file(HeaderSearch *search, const char *path, int *file) {
     return true;
 }
 
+typedef enum { FILE_MISSING, FILE_EMPTY, FILE_GENERATED, FILE_OTHER } FileState;
+
+static FileState read_state(const char *path) {
+    if (!file_exists(path)) return FILE_MISSING;
+    char start[4096]; // a build may put its licence first
+    FILE *file = fopen(path, "rbe");
+    if (!file) return FILE_OTHER;
+    size_t length = fread(start, 1, sizeof start, file);
+    fclose(file);
+    if (!length) return FILE_EMPTY;
+    return memmem(start, length, GENERATED_BANNER, strlen(GENERATED_BANNER)) ? FILE_GENERATED
+                                                                             : FILE_OTHER;
+}
+
 // A large library asks for each of its headers many times.
-static bool exists(HeaderSearch *search, const char *path) {
+static FileState state_of(HeaderSearch *search, const char *path) {
     Hash key = hash_string(HASH_START, path);
-    size_t is_there;
-    if (!hash_index_find(&search->existence, key, &is_there))
-        hash_index_put(&search->existence, key, is_there = file_exists(path));
-    return is_there;
+    size_t state;
+    if (!hash_index_find(&search->states, key, &state))
+        hash_index_put(&search->states, key, state = read_state(path));
+    return state;
 }
 
 // `first_folder` may be NULL.
 static bool add_header(HeaderSearch *search, const char *first_folder, const char *name,
                        Include *include) {
     const IncludeOptions *options = search->options;
+    bool knows_generated = options->rules != LEX_AS_0_1_0;
+    bool is_named_so = knows_generated && strcasestr(path_name(name), GENERATED_NAME_PART);
     for (int i = first_folder ? -1 : 0, count = options->folders.count; i <= count; i++) {
         IncludeFolder folder = {first_folder, false};
         if (i == count) folder.path = path_folder(search->arena, options->source);
         if (i >= 0 && i < count) folder = options->folders.items[i];
         const char *path = path_join(search->arena, folder.path, name);
-        if (!exists(search, path)) continue;
+        FileState state = state_of(search, path);
+        if (state == FILE_MISSING) continue;
+        include->is_generated =
+            state == FILE_EMPTY ? is_named_so : state == FILE_GENERATED && knows_generated;
+        if (include->is_generated) return true;
         include->is_system = folder.is_system && *name != '/';
         if (!include->is_system || options->reads_system_headers)
             return add_file(search, path, &include->file);
         search->skipped_system_headers = true;
-        break;
+        return true;
     }
+    include->is_generated = is_named_so;
     return true;
 }
 
@@ -181,8 +203,15 @@ bool includes_read(Arena *arena, const IncludeOptions *options, SourceFiles *fou
     *found = (SourceFiles){arena_adopt(arena, search.files.items, free), search.files.count,
                            device_count, search.skipped_system_headers};
     hash_index_free(&search.positions);
-    hash_index_free(&search.existence);
+    hash_index_free(&search.states);
     free(search.includes.items);
     free(search.macro_values.items);
     return ok;
+}
+
+int source_files_find(Arena *arena, const SourceFile *files, int count, const char *path) {
+    const char *real_path = path_real(arena, path);
+    for (int i = 0; real_path && i < count; i++)
+        if (strcmp(files[i].real_path, real_path) == 0) return i;
+    return 0;
 }

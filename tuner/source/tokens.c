@@ -17,6 +17,14 @@ const CToken *c_token_closing(const CToken *open, const CToken *end) {
     return end;
 }
 
+const CToken *c_token_after(const CToken *at, const CToken *end) {
+    for (int depth = 0; at < end;) {
+        depth += c_token_nesting(at++);
+        if (depth <= 0) break;
+    }
+    return at;
+}
+
 CTokens c_tokens_take(CTokens *list, const char *separator) {
     const CToken *at = list->start;
     for (; at < list->end && !c_token_is(at, separator); at++) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "source/conditionals.h"
+#include "source/standard_names.h"
 
 // The position of the param whose macro this is, or -1.
 static int param_named(const Spec *spec, const CToken *name) {
@@ -24,6 +25,26 @@ static void define_macros(Arena *arena, const Spec *spec, Conditionals *conditio
         has_kernel_tuner |= strcmp(name, "kernel_tuner") == 0;
     }
     if (has_kernel_tuner) conditionals_define(conditionals, "kernel_tuner", TRUTH_ALWAYS);
+}
+
+const char *macros_of_any_compile(Arena *arena, const Spec *spec) {
+    Text text = {0};
+    for (int i = 0; i < spec->layout.param_count; i++) {
+        Value list = spec->params[i].listed;
+        for (const Value *value = list.items; value < list.items + list.count; value++) {
+            if (value > list.items && value->kind == VALUE_INT) continue; // one stands for all
+            text_printf(&text, "#define %s ", spec->layout.param_names[i]);
+            value_append(&text, *value);
+            text_append(&text, "\n");
+        }
+    }
+    for (int i = 0; i < spec->option_count; i++) {
+        if (!starts_with(spec->options[i], "-D")) continue;
+        const char *name = spec->options[i] + strlen("-D"), *equals = strchr(name, '=');
+        text_printf(&text, "#define %.*s %s\n", (int)strcspn(name, "="), name,
+                    equals ? equals + 1 : "1");
+    }
+    return text_finish(&text, arena);
 }
 
 int macros_unroll_param(const Spec *spec, CTokens line) {
@@ -119,14 +140,6 @@ static bool is_mentioned(const HashIndex *words, const char *name) {
     for (size_t length = has_word(words, "##", 2) ? 1 : strlen(name); length <= strlen(name);
          length++)
         if (has_word(words, name, length)) return true;
-    return false;
-}
-
-bool macro_configures_toolkit(const char *name) {
-    static const char *const PREFIXES[] = {"_",     "NDEBUG",  "CUDA_",      "CUB_",
-                                           "CCCL_", "THRUST_", "LIBCUDACXX_"};
-    for (size_t i = 0; i < LENGTH(PREFIXES); i++)
-        if (starts_with(name, PREFIXES[i])) return true;
     return false;
 }
 

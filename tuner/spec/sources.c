@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "source/own_header.h"
 #include "source/tokens.h"
 #include "spec/libraries.h"
 #include "spec/macros.h"
@@ -136,13 +137,19 @@ bool spec_read_sources(Arena *arena, Spec *spec, Error *error) {
     spec->source_hash = spec->hash_with_libraries = hash_texts(&own);
     spec->hash_as_0_1_0 = arena_allocate(arena, 1, sizeof(Hash));
     if (!leave_out_large_folders(arena, &options, &own, error)) return false;
+    OwnHeaderOptions header = {spec->path,
+                               spec->reference.source ? spec->reference.step.kernel : NULL,
+                               macros_of_any_compile(arena, spec)};
+    if (!own_header_remove(arena, &header, &own, &spec->missing_header_advice, error)) return false;
     spec->files = own.files;
     spec->file_count = own.count;
     spec->names_grid_group =
         files_have_word(spec, "this_grid") || files_have_word(spec, "grid_group");
-    return textures_choose_memory(spec, files_have_word(spec, "tex1Dfetch"), error) &&
-           macros_examine(spec, &own, error) &&
-           (!own.skipped_system_headers || read_libraries(spec, options, &own, error));
+    if (!textures_choose_memory(spec, files_have_word(spec, "tex1Dfetch"), error) ||
+        !macros_examine(spec, &own, error) ||
+        (own.skipped_system_headers && !read_libraries(spec, options, &own, error)))
+        return false;
+    return true;
 }
 
 Hash sources_hash_as_0_1_0(const Spec *spec) {

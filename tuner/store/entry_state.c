@@ -128,7 +128,9 @@ EntryFinding entry_check(Arena *arena, const Spec *spec, const ConfigEntry *entr
     bool is_current = strcmp(entry->fingerprint, verdict.fingerprint.text) == 0 ||
                       spec_fingerprint_matches(spec, &entry->size, entry->fingerprint);
     bool is_legal = check_launch(arena, spec, entry, &error);
-    const char *changed = "the spec or a file that it uses has changed";
+    const char *changed =
+        arena_format(arena, "the spec or a file that it uses has changed%s",
+                     spec->missing_header_advice ? spec->missing_header_advice : "");
     if (is_current) {
         verdict.state = is_legal ? ENTRY_OK : ENTRY_ILLEGAL;
         verdict.reason = is_legal ? NULL : arena_string(arena, error.message);
