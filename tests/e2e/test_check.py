@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from production import commit, covering, entry, shape, write_kernel
+from tuning import edit
 
 
 def check(tune, *words, expect):
@@ -17,8 +18,8 @@ def statuses(tune, *words, expect):
     return [each["status"] for each in check(tune, *words, expect=expect)]
 
 
-def append(path, text):
-    path.write_text(path.read_text() + text)
+def edit_harmlessly(path):
+    edit(path, "= i + 1;", "= (i + 1);")
 
 
 def test_an_edit_makes_every_entry_stale_with_its_own_command(tune):
@@ -28,7 +29,7 @@ def test_an_edit_makes_every_entry_stale_with_its_own_command(tune):
     where = ["--configs", "my configs"]
     assert statuses(tune, *where, expect=0) == ["ok"] * 3
 
-    append(tune.folder / "it's $k.cu", "// harmless\n")
+    edit_harmlessly(tune.folder / "it's $k.cu")
     first, second, matmul = check(tune, *where, expect=1)
     assert [first["status"], second["status"], matmul["status"]] == ["stale", "stale", "ok"]
     assert shlex.split(first["mend"]) == ["tune", kernel, "--size", "64", *where]
@@ -44,6 +45,22 @@ def test_an_edit_makes_every_entry_stale_with_its_own_command(tune):
     assert shlex.split(first["refresh"]) == ["tune", "check", kernel, "--refresh", *where]
     text = tune("check", *where, expect=1).stdout
     assert first["mend"] in text and "1 ok, 2 stale" in text
+
+
+def test_what_the_kernel_cannot_see_leaves_it_fresh(tune):
+    kernel = write_kernel(tune.folder)
+    source, common = tune.folder / "k.cu", tune.folder / "common.h"
+    common.write_text("__device__ int one() { return 1; }\n__device__ int two() { return 2; }\n")
+    plain = '#include "common.h"\n' + source.read_text().replace("i + 1", "i + one()")
+    source.write_text(plain)
+    commit(tune, kernel, [covering(64, 32)])
+
+    edit(common, "return 2;", "return 1 + 1; /* why */")
+    more = plain.replace("    ", "\t") + "__global__ void other(int *out) { *out = two(); }"
+    write_kernel(tune.folder, source=more, size={"n": 64}, flops="n", bytes="4 * n")
+    assert statuses(tune, expect=0) == ["ok"]
+    edit(common, "return 1;", "return 0;")
+    assert statuses(tune, expect=1) == ["stale"]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +119,7 @@ def test_a_name_means_the_spec_that_its_config_was_tuned_from(tune):
     (tune.folder / "src").mkdir()
     commit(tune, "src/" + write_kernel(tune.folder / "src", "matmul"), [covering(64, 32)])
     assert statuses(tune, "matmul", expect=0) == ["ok"]
-    append(tune.folder / "src/matmul.cu", "// harmless\n")
+    edit_harmlessly(tune.folder / "src/matmul.cu")
     assert check(tune, "matmul", expect=1)[0]["mend"] == "tune src/matmul.json --size 64"
     (tune.folder / "src/matmul.json").unlink()
     assert "is gone" in check(tune, expect=1)[0]["reason"]
@@ -125,7 +142,7 @@ def test_a_waived_race_check_stays_waived(tune):
         if (i < n) out[i] = own[threadIdx.x];
     }"""
     tune(write_kernel(tune.folder, source=source, block=[[64]]), "--no-race-check")
-    append(tune.folder / "k.cu", "// harmless\n")
+    edit_harmlessly(tune.folder / "k.cu")
     assert check(tune, expect=1)[0]["mend"].endswith(" --no-race-check")
 
 
@@ -164,7 +181,7 @@ def test_a_refresh_renews_what_holds_and_nothing_else(any_tune):
     here, there = check(tune, "--measure", expect=0)
     assert here["measured_us"] > 0 and "measured_us" not in there
 
-    append(source, "// harmless\n")
+    edit_harmlessly(source)
     assert statuses(tune, "--measure", expect=1) == ["stale", "stale"]
     assert statuses(tune, "--refresh", expect=1) == ["refreshed", "stale"]
     assert statuses(tune, expect=1) == ["ok", "stale"]

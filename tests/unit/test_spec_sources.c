@@ -144,7 +144,8 @@ static const char *const PINNED_SPEC =
     "'shared': 16, 'reference': {'kernel': 'plain'}, 'flops': 'n'}";
 
 // A stored format: if this changes, every committed config goes stale.
-static const char *const PINNED = "01215885ddc6d21d9f090b0b461006fb";
+static const char *const PINNED = "a2348f62d2d0492f8db847a74a27ef7d";
+static const char *const PINNED_BY_0_1_0 = "01215885ddc6d21d9f090b0b461006fb";
 
 static void write_pinned_files(Fixture *fixture) {
     fixture_write(fixture, "k.cu", "#include <a.h>\nint k;\n");
@@ -171,6 +172,7 @@ static void the_fingerprint_ignores_spelling(void **state) {
         "'size': {'n': 64, 'm': 2}, 'kernel': 'k'}");
     assert_true(spec_narrow(&fixture->arena, spec, "A=2", &fixture->error));
     assert_string_equal(fingerprint_of(fixture, spec), PINNED);
+    assert_true(spec_fingerprint_matches(spec, &spec->default_size, PINNED_BY_0_1_0));
 }
 
 static void the_fingerprint_notices_every_change(void **state) {
@@ -192,7 +194,6 @@ static void the_fingerprint_notices_every_change(void **state) {
         {"32, 64", "32"},
         {"16", "32"},
         {"plain", "other"},
-        {"'flops'", "'bytes'"},
         {"'flops'", "'grid': 'stride', 'flops'"},
         {"'flops'", "'compiler': 'nvcc', 'flops'"},
         {"'out'", "'out', 'compare': 'sum'"},
@@ -207,7 +208,7 @@ static void the_fingerprint_notices_every_change(void **state) {
     static const char *const FILES[] = {"k.cu", "inc/a.h", "x64.npy"};
     for (size_t i = 0; i < LENGTH(FILES); i++) {
         write_pinned_files(fixture);
-        fixture_write(fixture, FILES[i], "#include <a.h>\n");
+        fixture_write(fixture, FILES[i], "#include <a.h>\nlong k;\n");
         assert_string_not_equal(fingerprint_of(fixture, with_sources(fixture, PINNED_SPEC)),
                                 PINNED);
     }

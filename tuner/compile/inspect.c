@@ -6,7 +6,7 @@
 #include "compile/cubin.h"
 #include "compile/mangled.h"
 #include "model/elf_file.h"
-#include "source/reach.h"
+#include "spec/reached.h"
 
 typedef struct {
     const char *name; // as declared, with its namespace
@@ -74,8 +74,7 @@ static bool link_symbols(Arena *arena, const Spec *spec, const Unit *unit, Varia
     for (size_t i = 0; i < variables.count && !result->unfilled_constant; i++) {
         const Variable *variable = &variables.items[i];
         if (is_constant(variable->symbol) && !variable->is_filled &&
-            reach_may_use(spec->files, spec->file_count, unit->kernels, unit->kernel_count,
-                          variable->name))
+            kernels_may_use(spec, unit->kernels, unit->kernel_count, variable->name))
             result->unfilled_constant = variable->name;
     }
     return true;

@@ -1,9 +1,31 @@
-// Whether kernels may use a name, directly or through what they call. Like outline.h it reads the
-// source without a compiler, and where it is unsure it says yes.
+// Finds the pieces of a source that some functions may depend on. It goes by names, without a
+// compiler and under every #if, so that it gives the same answer on every machine. Whatever could
+// matter without being named is kept.
 #pragma once
 
-#include "source/includes.h"
+#include "source/device_parts.h"
 
-// `kernels` are C++ expressions, such as "blur<3>". `name` may have namespaces.
-bool reach_may_use(const SourceFile *files, int file_count, const char *const *kernels,
-                   int kernel_count, const char *name);
+typedef struct {
+    const SourceFile *files;
+    int file_count;
+    int main_file;      // the one that is compiled
+    const char *roots;  // source text that names the functions, such as "blur<3> plain"
+    const char *macros; // the #define lines that go before the source
+    bool runs_host_code;
+    bool has_pre_includes;
+    bool ignores_libraries; // for a likely answer, rather than a safe one
+} ReachOptions;
+
+typedef struct {
+    Pieces pieces;
+    bool *is_kept;       // by piece
+    TokenRuns *counted;  // by piece: which tokens of a kept one matter
+    bool *is_file_kept;  // whether anything in it is
+    Traits traits;       // of the code that is kept, through the macros that it uses
+    Traits macro_traits; // of the macros that are kept, whether or not that code uses them
+} KeptCode;
+
+KeptCode reach_find(Arena *arena, const ReachOptions *options);
+
+// Whether the functions may use this variable. `name` may have namespaces.
+bool reach_may_use(const ReachOptions *options, const char *name);

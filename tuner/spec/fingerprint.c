@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "spec/reached.h"
 #include "spec/sources.h"
 
 static void add_expr(Text *text, const char *key, const Expr *expr) {
@@ -102,7 +103,7 @@ static void add_params_and_restrictions(Text *text, const Spec *spec) {
     arena_free(&arena);
 }
 
-Hash spec_meaning(const Spec *spec, Hash written_options) {
+static Hash hash_meaning(const Spec *spec, Hash written_options, bool is_whole) {
     static const char *const COMPILERS[] = {"auto", "nvrtc", "nvcc"};
     static const char *const REFERENCES[] = {"agreement", "kernel", "host", "files", "capture"};
     Text text = {0};
@@ -111,18 +112,25 @@ Hash spec_meaning(const Spec *spec, Hash written_options) {
     // A capture gives the default size only while it is there.
     for (int i = 0; i < spec->default_size.count && !spec->capture_path; i++)
         text_printf(&text, "\nsize %s=%lld", spec->default_size.names[i],
-                    (long long)spec->default_size.values[i]);
+                    is_whole ? (long long)spec->default_size.values[i] : 0);
     add_params_and_restrictions(&text, spec);
     for (int i = 0; i < spec->arg_count; i++) add_arg(&text, &spec->args[i]);
     for (int i = 0; i < spec->layout.step_count; i++)
         add_step(&text, spec->layout.is_pipeline ? "step" : "kernel", &spec->steps[i]);
     text_printf(&text, "\nreference %s", REFERENCES[spec->reference.kind]);
     if (spec->reference.step.kernel) add_step(&text, "by", &spec->reference.step);
-    add_expr(&text, "flops", spec->flops);
-    add_expr(&text, "bytes", spec->bytes);
+    if (is_whole) {
+        add_expr(&text, "flops", spec->flops);
+        add_expr(&text, "bytes", spec->bytes);
+    }
     Hash meaning = hash_string(HASH_START, text.data);
     text_free(&text);
     return meaning;
+}
+
+void spec_set_meaning(Spec *spec, Hash written_options) {
+    spec->whole_meaning = hash_meaning(spec, written_options, true);
+    spec->meaning = hash_meaning(spec, written_options, false);
 }
 
 static bool hash_file(const char *path, Hash *hash, Error *error) {
@@ -156,16 +164,16 @@ static bool list_data_files(const Spec *spec, const Size *size, Text *data, Erro
     return ok;
 }
 
-static Label combine(const Spec *spec, Hash sources, const Text *data) {
-    Hash hash = hash_string(spec->meaning, hash_label(sources).text);
+static Label combine(Hash meaning, Hash sources, const Text *data) {
+    Hash hash = hash_string(meaning, hash_label(sources).text);
     return hash_label(hash_bytes(hash, data->data, data->length));
 }
 
-static bool fingerprint_with(const Spec *spec, Hash sources, const Size *size, Label *fingerprint,
-                             Error *error) {
+static bool fingerprint_with(const Spec *spec, Hash meaning, Hash sources, const Size *size,
+                             Label *fingerprint, Error *error) {
     Text data = {0};
     bool ok = list_data_files(spec, size, &data, error);
-    *fingerprint = combine(spec, sources, &data);
+    *fingerprint = combine(meaning, sources, &data);
     text_free(&data);
     return ok;
 }
@@ -190,14 +198,20 @@ bool spec_fingerprint(const Spec *spec, const Size *size, Label *fingerprint, Er
         *fingerprint = capture_fingerprint(spec->capture->code, spec->capture->kernel);
         return true;
     }
-    return fingerprint_with(spec, spec->source_hash, size, fingerprint, error);
+    return fingerprint_with(spec, spec->meaning, reached_hash(spec), size, fingerprint, error);
 }
 
 bool spec_journal_fingerprint(const Spec *spec, const Size *size, Label *fingerprint,
                               Error *error) {
-    if (!fingerprint_with(spec, spec->hash_with_libraries, size, fingerprint, error)) return false;
+    if (!fingerprint_with(spec, spec->whole_meaning, spec->hash_with_libraries, size, fingerprint,
+                          error))
+        return false;
     if (spec->capture) *fingerprint = with_saved_launches(*fingerprint, spec->capture);
     return true;
+}
+
+static bool is_combination(const char *stored, Hash meaning, Hash sources, const Text *data) {
+    return strcmp(stored, combine(meaning, sources, data).text) == 0;
 }
 
 bool spec_fingerprint_matches(const Spec *spec, const Size *size, const char *stored) {
@@ -205,9 +219,11 @@ bool spec_fingerprint_matches(const Spec *spec, const Size *size, const char *st
     if (spec->is_captured)
         return spec_fingerprint(spec, size, &own, &(Error){0}) && strcmp(stored, own.text) == 0;
     Text data = {0};
-    bool matches = list_data_files(spec, size, &data, &(Error){0}) &&
-                   (strcmp(stored, combine(spec, spec->source_hash, &data).text) == 0 ||
-                    strcmp(stored, combine(spec, sources_hash_as_0_1_0(spec), &data).text) == 0);
+    bool matches =
+        spec->files && list_data_files(spec, size, &data, &(Error){0}) &&
+        (is_combination(stored, spec->meaning, reached_hash(spec), &data) ||
+         is_combination(stored, spec->whole_meaning, spec->source_hash, &data) ||
+         is_combination(stored, spec->whole_meaning, sources_hash_as_0_1_0(spec), &data));
     text_free(&data);
     return matches;
 }

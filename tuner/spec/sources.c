@@ -95,6 +95,18 @@ static bool leave_out_large_folders(Arena *arena, IncludeOptions *options, Sourc
     return true;
 }
 
+static Hash hash_left_out(const SourceFiles *found, const SourceFiles *kept) {
+    HashIndex paths = {0};
+    for (int i = 0; i < kept->count; i++)
+        hash_index_put(&paths, hash_string(HASH_START, kept->files[i].real_path), 0);
+    Hash hash = HASH_START;
+    for (const SourceFile *file = found->files; file < found->files + found->count; file++)
+        if (!hash_index_find(&paths, hash_string(HASH_START, file->real_path), &(size_t){0}))
+            hash = hash_string(hash, file->text);
+    hash_index_free(&paths);
+    return hash;
+}
+
 static bool read_libraries(Spec *spec, IncludeOptions options, SourceFiles *own, Error *error) {
     Arena arena = {0};
     SourceFiles all;
@@ -136,7 +148,10 @@ bool spec_read_sources(Arena *arena, Spec *spec, Error *error) {
         return false;
     spec->source_hash = spec->hash_with_libraries = hash_texts(&own);
     spec->hash_as_0_1_0 = arena_allocate(arena, 1, sizeof(Hash));
+    spec->reached_hash = arena_allocate(arena, 1, sizeof(Hash));
+    SourceFiles found = own;
     if (!leave_out_large_folders(arena, &options, &own, error)) return false;
+    if (own.count < found.count) spec->hash_of_uncopied = hash_left_out(&found, &own);
     OwnHeaderOptions header = {spec->path,
                                spec->reference.source ? spec->reference.step.kernel : NULL,
                                macros_of_any_compile(arena, spec)};

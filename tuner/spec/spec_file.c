@@ -91,7 +91,7 @@ Spec *spec_parse(Arena *arena, const char *path, const char *text, size_t length
         return NULL;
     }
     params_finish(&reader);
-    reader.spec->meaning = spec_meaning(reader.spec, reader.written_options);
+    spec_set_meaning(reader.spec, reader.written_options);
     return reader.spec;
 }
 
