@@ -64,8 +64,25 @@ def test_a_config_and_a_journal_of_0_1_0_stay_fresh(tune):
     tune("check", spec)
     tune("header", spec)
     assert "than the committed best" in tune("try", spec, "--block", 64).stdout
-    edit(tune.folder / "twice.cu", "* 2", "* 2.0f")
+    edit(tune.folder / "twice.cu", "* 2", "* 2 /* any edit counts */")
     assert "stale" in tune("check", spec, expect=1).text
+
+
+@pytest.mark.parametrize("words", [["check", "--refresh"], ["twice.json"]])
+def test_an_entry_of_0_1_0_moves_to_todays_rule(tune, words):
+    tune(write_project(tune.folder))
+    edit(config_path(tune.folder), entry(tune.folder)["fingerprint"], RELEASED_FINGERPRINT)
+    tune(*words)
+    edit(tune.folder / "twice.cu", "* 2", "* 2 /* no longer counts */")
+    tune("check")
+
+
+def test_a_moved_spec_is_found_by_a_fingerprint_of_0_1_0(tune):
+    spec = write_project(tune.folder)
+    tune(spec)
+    edit(config_path(tune.folder), entry(tune.folder)["fingerprint"], RELEASED_FINGERPRINT)
+    (tune.folder / spec).rename(tune.folder / "doubled.json")
+    assert "it seems to be doubled.json now" in tune("check", expect=1).text
 
 
 @pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])

@@ -47,10 +47,7 @@ static const Spec *load(Arena *arena, const char *path) {
 }
 
 static bool has_fingerprint(const Spec *spec, const Size *size, const char *wanted) {
-    Label found;
-    Error ignored;
-    return spec && spec_fingerprint(spec, size, &found, &ignored) &&
-           strcmp(found.text, wanted) == 0;
+    return spec && spec_fingerprint_matches(spec, size, wanted);
 }
 
 const char *spec_link_search(Arena *arena, const char *path, const ConfigEntry *entries,
