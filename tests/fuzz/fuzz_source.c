@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "init/definitions.h"
+#include "source/own_header.h"
+#include "source/reach_hash.h"
 #include "spec/libraries.h"
 #include "spec/macros.h"
 #include "spec/spec_file.h"
@@ -39,6 +41,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(ok || spec->params->is_macro);
     libraries_examine(spec, &(SourceFiles){0}, &sources);
     outline_read(&arena, &file, 1);
+    reach_hash(&(ReachOptions){&file, 1, .roots = "k", .macros = "", .runs_host_code = size % 2});
+    Include header = {.is_generated = true, .file = -1, .operand = text};
+    SourceFile launcher = {"k.cu", "/k.cu", text, 1, .includes = &header};
+    own_header_remove(&arena, &(OwnHeaderOptions){"k.json", "plain", ""},
+                      &(SourceFiles){&launcher, .count = 1}, &(const char *){0}, &error);
     Definitions definitions = definitions_read(&arena, &file, 1);
     definitions_free(&definitions);
     arena_free(&arena);
