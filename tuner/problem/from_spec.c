@@ -10,6 +10,7 @@
 #include "spec/fingerprint.h"
 #include "spec/sources.h"
 #include "spec/spec_file.h"
+#include "spec/unused_params.h"
 #include "store/entry_state.h"
 
 static bool check_has_output(const Spec *spec, Error *error) {
@@ -76,6 +77,7 @@ bool tunable_allows(const Tunable *tunable, Config config) {
 const Space *problem_space(Arena *arena, const Problem *problem, const SpaceOptions *options,
                            Error *error) {
     SizedSpec sized = sized_spec(problem);
+    warn_of_unused_params(sized.spec, problem->tunable->state->warnings);
     return space_build(arena, arena_copy(arena, &sized, sizeof sized), options, error);
 }
 
@@ -93,6 +95,7 @@ const Space *problem_whole_space(Arena *arena, const Problem *problem, Error *er
 
 bool problem_check(const Problem *problem, Config config, Error *error) {
     SizedSpec sized = sized_spec(problem);
+    warn_of_unused_params(sized.spec, problem->tunable->state->warnings); // `try` has no space
     return launch_check(&sized, config, error);
 }
 

@@ -12,6 +12,7 @@
 #include "spec/macros.h"
 #include "spec/options.h"
 #include "spec/texture.h"
+#include "spec/unused_params.h"
 
 enum { MAX_OWN_FILES = 4096, MAX_OWN_BYTES = 64 << 20 }; // each compile gets a copy of them
 
@@ -164,6 +165,7 @@ bool spec_read_sources(Arena *arena, Spec *spec, Error *error) {
         !macros_examine(spec, &own, error) ||
         (own.skipped_system_headers && !read_libraries(spec, options, &own, error)))
         return false;
+    unused_params_find(arena, spec);
     return true;
 }
 
