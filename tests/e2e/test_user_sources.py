@@ -1,5 +1,6 @@
 """What a spec means for the source that it compiles."""
 
+import json
 import os
 
 from tuning import all_ok, buffer, output, scalar, write_spec
@@ -56,3 +57,16 @@ def test_the_cache_drops_what_was_used_longest_ago(tune):
 
     (entry,) = cache.glob("tune/*/" + "?" * 30)
     assert {path.name for path in entry.parent.iterdir()} == {entry.name, "recent"}
+
+
+def test_a_param_that_nothing_uses_gets_a_warning(tune):
+    params = {"PRATS": [1, 2], "SPARE": [1], "BLOCK": [64], "BYTES": [0], "FLAG": [""]}
+    keys = {"block": ["BLOCK"], "shared": "BYTES", "options": ["-DPARTS=1", "{FLAG}"]}
+    spec = write_spec(tune.folder, code=SHARE + "// SPARE", params=params, **keys)
+    done = tune(spec, "--size", "100,200", "--json")
+    for line in done.stdout.splitlines():
+        misspelt, spare = (each for each in json.loads(line)["warnings"] if "never used" in each)
+        assert "PRATS" in misspelt and "did you mean 'PARTS'?" in misspelt
+        assert "SPARE" in spare and "remove it" in spare
+    for said in (done, tune("try", spec), tune("space", spec)):
+        assert said.stderr.count("is never used") == 2

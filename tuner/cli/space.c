@@ -4,10 +4,12 @@
 #include "cli/live_device.h"
 #include "cli/options.h"
 #include "emit/json_output.h"
+#include "emit/progress.h"
 #include "emit/terminal.h"
 #include "spec/amounts.h"
 #include "spec/sources.h"
 #include "spec/spec_file.h"
+#include "spec/unused_params.h"
 
 static const Option LIST_OPTION = {.name = "--list", .help = "also print every configuration"};
 
@@ -112,7 +114,11 @@ static void print_text(SpaceSummary *summary, bool wants_list) {
 static const Spec *load_spec(const Arguments *arguments, Error *error) {
     Spec *spec = input_spec(arguments, arguments->operands[0], false, error);
     if (!spec || spec->is_t1 || !file_exists(spec->source)) return spec;
-    return spec_read_sources(arguments->arena, spec, error) ? spec : NULL;
+    if (!spec_read_sources(arguments->arena, spec, error)) return NULL;
+    Warnings warnings = {.show = progress_warn};
+    warn_of_unused_params(spec, &warnings);
+    warnings_free(&warnings);
+    return spec;
 }
 
 static bool run(const Arguments *arguments, Error *error) {
