@@ -6,11 +6,13 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "source/own_header.h"
 #include "source/tokens.h"
 #include "spec/libraries.h"
 #include "spec/macros.h"
 #include "spec/options.h"
 #include "spec/texture.h"
+#include "spec/unused_params.h"
 
 enum { MAX_OWN_FILES = 4096, MAX_OWN_BYTES = 64 << 20 }; // each compile gets a copy of them
 
@@ -94,6 +96,18 @@ static bool leave_out_large_folders(Arena *arena, IncludeOptions *options, Sourc
     return true;
 }
 
+static Hash hash_left_out(const SourceFiles *found, const SourceFiles *kept) {
+    HashIndex paths = {0};
+    for (int i = 0; i < kept->count; i++)
+        hash_index_put(&paths, hash_string(HASH_START, kept->files[i].real_path), 0);
+    Hash hash = HASH_START;
+    for (const SourceFile *file = found->files; file < found->files + found->count; file++)
+        if (!hash_index_find(&paths, hash_string(HASH_START, file->real_path), &(size_t){0}))
+            hash = hash_string(hash, file->text);
+    hash_index_free(&paths);
+    return hash;
+}
+
 static bool read_libraries(Spec *spec, IncludeOptions options, SourceFiles *own, Error *error) {
     Arena arena = {0};
     SourceFiles all;
@@ -135,14 +149,24 @@ bool spec_read_sources(Arena *arena, Spec *spec, Error *error) {
         return false;
     spec->source_hash = spec->hash_with_libraries = hash_texts(&own);
     spec->hash_as_0_1_0 = arena_allocate(arena, 1, sizeof(Hash));
+    spec->reached_hash = arena_allocate(arena, 1, sizeof(Hash));
+    SourceFiles found = own;
     if (!leave_out_large_folders(arena, &options, &own, error)) return false;
+    if (own.count < found.count) spec->hash_of_uncopied = hash_left_out(&found, &own);
+    OwnHeaderOptions header = {spec->path,
+                               spec->reference.source ? spec->reference.step.kernel : NULL,
+                               macros_of_any_compile(arena, spec)};
+    if (!own_header_remove(arena, &header, &own, &spec->missing_header_advice, error)) return false;
     spec->files = own.files;
     spec->file_count = own.count;
     spec->names_grid_group =
         files_have_word(spec, "this_grid") || files_have_word(spec, "grid_group");
-    return textures_choose_memory(spec, files_have_word(spec, "tex1Dfetch"), error) &&
-           macros_examine(spec, &own, error) &&
-           (!own.skipped_system_headers || read_libraries(spec, options, &own, error));
+    if (!textures_choose_memory(spec, files_have_word(spec, "tex1Dfetch"), error) ||
+        !macros_examine(spec, &own, error) ||
+        (own.skipped_system_headers && !read_libraries(spec, options, &own, error)))
+        return false;
+    unused_params_find(arena, spec);
+    return true;
 }
 
 Hash sources_hash_as_0_1_0(const Spec *spec) {
