@@ -134,12 +134,13 @@ void draft_args(DraftState *state) {
 cJSON *draft_symbols(DraftState *state) {
     cJSON *symbols = cJSON_CreateArray();
     const Definitions *definitions = &state->definitions;
+    const ReachOptions reach = {state->files, state->file_count, .roots = state->kernel->name,
+                                .macros = "", .ignores_libraries = true};
     for (size_t i = 0; i < definitions->variables.count; i++) {
         CTokens tokens = definitions->variables.items[i];
         Declaration symbol = declaration_read(state->arena, definitions, tokens);
         if (!symbol.name ||
-            (state->outline->kernel_count > 1 &&
-             !reach_may_use(state->files, state->file_count, &state->kernel->name, 1, symbol.name)))
+            (state->outline->kernel_count > 1 && !reach_may_use(&reach, symbol.name)))
             continue;
         const char *count = draft_array_length(state, symbol.brackets, state->params);
         bool is_pointer = symbol.pointer_depth > (symbol.brackets.start != NULL);
