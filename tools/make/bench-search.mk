@@ -1,6 +1,8 @@
 # make bench-search SPACES=DIR [SEEDS=20] [FIRST_SEED=0]
 # Scores the strategies on each recording in DIR, and measures the model's own cost. No GPU.
-.PHONY: bench-search
+# make bench-ranges SIZES=DIR
+# Scores the choice for a range of sizes on each table of times, DIR/*.csv. No GPU.
+.PHONY: bench-search bench-ranges
 
 SEEDS ?= 20
 FIRST_SEED ?= 0
@@ -9,13 +11,17 @@ bench-search: build/bench-search
 	@$(if $(SPACES),$< "$(SPACES)" $(SEEDS) $(FIRST_SEED),echo "For scores, add SPACES=DIR.")
 	@$< --own-cost
 
-BENCH_SEARCH_SOURCES := tools/bench_search.c tuner/tuning/replay.c tuner/expr/value.c $(wildcard \
+bench-ranges: build/bench-ranges
+	@$(if $(SIZES),$< "$(SIZES)"/*.csv,echo "For scores, add SIZES=DIR.")
+
+BENCH_SEARCH_SOURCES := tuner/tuning/replay.c tuner/expr/value.c $(wildcard \
     tuner/base/*.c tuner/model/*.c tuner/search/*.c \
     tuner/store/recording*.c tuner/store/csv_reader.c tuner/store/journal*.c)
 
-build/bench-search: $(BENCH_SEARCH_SOURCES:%.c=build/obj/%.o)
+build/bench-search build/bench-ranges: build/bench-%: build/obj/tools/bench_%.o \
+        $(BENCH_SEARCH_SOURCES:%.c=build/obj/%.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(RUN_PATH) -o $@
 
 test-e2e: build/bench-search
-lint: build/lint/tools/bench_search.ok
--include build/obj/tools/bench_search.d
+lint: build/lint/tools/bench_search.ok build/lint/tools/bench_ranges.ok
+-include build/obj/tools/bench_search.d build/obj/tools/bench_ranges.d
