@@ -39,7 +39,18 @@ def build(folder, main, *more, flags=()):
     second = ["-x", "c++", "-std=c++11", "-DSECOND_FILE", SOURCES / "on_a_card.c"]
     run("c++", *common, *second, "-o", "second.o", cwd=folder)
     run("cc", *common, "-std=gnu99", SOURCES / main, "-o", "first.o", cwd=folder)
-    run("cc", *CUDA_INCLUDE, *flags, "first.o", "second.o", *more, "-o", "program", cwd=folder)
+    run(
+        "cc",
+        *CUDA_INCLUDE,
+        *flags,
+        "first.o",
+        "second.o",
+        *more,
+        "-lstdc++",
+        "-o",
+        "program",
+        cwd=folder,
+    )
 
 
 @pytest.fixture(scope="module")

@@ -73,7 +73,7 @@ def over_the_mock(folder, body, headers=("tuned.h",), language=LANGUAGES[0], env
     (folder / "main.c").write_text(f"#include <stdio.h>\n{includes}int main(void) {{ {body} }}\n")
     flags = [*CUDA_INCLUDE, "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     run(*language, *STRICT, *flags, "-c", "main.c", cwd=folder)
-    run("cc", *flags, "main.o", SOURCES / "mock_cuda.c", "-lpthread", cwd=folder)
+    run("cc", *flags, "main.o", SOURCES / "mock_cuda.c", "-lpthread", "-lstdc++", cwd=folder)
     lines = run("./a.out", cwd=folder, env=env).splitlines()
     return [line for line in lines if not line.startswith("load")]
 

@@ -9,39 +9,22 @@ from fractions import Fraction
 import pytest
 from production import (
     CUDA_INCLUDE,
+    EXACT,
+    NEAREST_SIZE,
+    NONE,
+    OTHER_DEVICE,
     STRICT,
     TOOLKIT,
+    A,
+    check_look_ups,
     commit,
     covering,
     entry,
+    look_up,
     run,
     shape,
     write_kernel,
 )
-
-NONE, OTHER_DEVICE, NEAREST_SIZE, EXACT = range(4)
-A = '"GPU A", 90, 132'
-
-
-def look_up(tune, queries, *options):
-    """For each (device, sizes...), k_config()'s (match, block x, grid x, shared)."""
-    tune("header", "k.json", "-o", "k.h", *options)
-    calls = "".join(
-        f"show(k_config(&(tune_device){{{device}}}, {', '.join(map(str, sizes))}));\n"
-        for device, *sizes in queries
-    )
-    (tune.folder / "main.c").write_text(f"""#include <stdio.h>
-        #include "k.h"
-        static void show(k_config_t c) {{
-            printf("%d %u %u %zu\\n", c.match, c.block[0], c.grid[0], c.shared);
-        }}
-        int main(void) {{ {calls} }}""")
-    run("cc", "-std=c99", *STRICT, *CUDA_INCLUDE, "main.c", "-o", "main", cwd=tune.folder)
-    return [tuple(map(int, line.split())) for line in run("./main", cwd=tune.folder).splitlines()]
-
-
-def check_look_ups(tune, expected, *options):
-    assert dict(zip(expected, look_up(tune, expected, *options), strict=True)) == expected
 
 
 def test_order_is_device_then_size_by_ratio_then_architecture(tune):

@@ -110,8 +110,8 @@ static void compare(Arena *arena, const Case *test) {
                          .size = spec->default_size,
                          .config = {&(Value){.integer = 4}, (Shape *)test->shapes},
                          .audit.any_size = true};
-    void *library =
-        build_probe(arena, &(HeaderKernel){spec, {.count = 1, .entries = &entry}, NULL});
+    HeaderKernel kernel = header_kernel(arena, spec, (ConfigFile){.count = 1, .entries = &entry});
+    void *library = build_probe(arena, &kernel);
     int (*probe)(const int64_t *, Shape *) = dlsym(library, "probe");
 
     SizedSpec tuned = entry_sized_spec(arena, spec, &entry);

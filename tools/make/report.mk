@@ -3,7 +3,7 @@
 
 # In the order in which they run.
 REPORT_SCRIPTS := $(addprefix tuner/emit/report/,\
-    text.js run.js scales.js plot.js landscape.js charts.js trials.js comparison.js page.js)
+    text.js run.js scales.js plot.js landscape.js charts.js trials.js comparison.js range.js page.js)
 
 build/report.js: $(REPORT_SCRIPTS)
 	@mkdir -p $(@D)

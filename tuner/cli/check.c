@@ -77,6 +77,7 @@ static bool check_entry(Check *check, const Committed *committed, const ConfigEn
                           .path = committed->path,
                           .device = entry->device,
                           .size = &entry->size,
+                          .range = entry->range ? &entry->range->sizes : NULL,
                           .status = STATUSES[verdict.state],
                           .reason = verdict.reason,
                           .time_us = entry->time_us};
@@ -140,6 +141,9 @@ static void check_coverage(Check *check, const Committed *committed, const Size 
     for (size_t i = 0; i < file->count; i++) {
         const ConfigEntry *entry = &file->entries[i];
         hash_index_put(&present, config_entry_key(entry->device, sizes ? &entry->size : NULL), i);
+        for (size_t s = 0; sizes && entry->range && s < size_count; s++)
+            if (size_range_contains(&entry->range->sizes, &sizes[s]))
+                hash_index_put(&present, config_entry_key(entry->device, &sizes[s]), i);
     }
     const char **device = required_devices(check, file);
     do { // once even with no device, for a config that has no entries

@@ -135,7 +135,10 @@ char *command_to_tune(const Arguments *arguments, const Committed *committed,
     }
     text_printf(&command, "tune %s", kernel_word(arena, committed->kernel));
     if (entry) {
-        if (entry->size.count) text_printf(&command, " --size %s", size_slug(arena, &entry->size));
+        if (entry->size.count)
+            text_printf(&command, " --size %s",
+                        entry->range ? size_range_slug(arena, &entry->range->sizes)
+                                     : size_slug(arena, &entry->size));
         if (entry->cache != CACHE_WARM)
             text_printf(&command, " --cache %s", CACHE_NAMES[entry->cache]);
         if (entry->objective != OBJECTIVE_TIME)
@@ -162,6 +165,6 @@ char *command_to_fix(const Arguments *arguments, const Committed *committed,
 }
 
 char *entry_describe(Arena *arena, const ConfigEntry *entry) {
-    return arena_format(arena, "%s%son %s", size_describe(arena, &entry->size),
+    return arena_format(arena, "%s%son %s", config_entry_sizes(arena, entry),
                         entry->size.count ? " " : "", entry->device);
 }

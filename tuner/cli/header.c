@@ -54,9 +54,9 @@ static bool check_entry(const Arguments *arguments, const Committed *committed,
                    is_usable ? " --allow-stale uses it unverified." : "");
 }
 
-// `is_stale` is by entry.
-static bool check_entries(const Arguments *arguments, const Committed *committed, bool *is_stale,
-                          Error *error) {
+// `is_stale` is by entry of the kernel's `file`.
+static bool check_entries(const Arguments *arguments, const Committed *committed,
+                          const HeaderKernel *kernel, bool *is_stale, Error *error) {
     if (committed->spec->is_captured && option_given(arguments, &EMBED_OPTION))
         return FAIL(error,
                     "--embed is not for %s: it is a capture, so its program already has the code",
@@ -68,9 +68,15 @@ static bool check_entries(const Arguments *arguments, const Committed *committed
     if (!committed->file.count)
         return FAIL_AS(error, ERROR_REJECTED, "%s is missing or has no entries; on a GPU, run: %s",
                        committed->path, command_to_tune(arguments, committed, NULL));
+    const int *position = kernel->positions;
     for (size_t i = 0; i < committed->file.count; i++) {
         const ConfigEntry *entry = &committed->file.entries[i];
-        if (!check_entry(arguments, committed, entry, &is_stale[i], error)) return false;
+        bool stale = false;
+        if (!check_entry(arguments, committed, entry, &stale, error)) return false;
+        for (int k = 0; k <= entry->alternative_count; k++) is_stale[*position++] = stale;
+    }
+    for (size_t i = 0; i < kernel->file.count; i++) {
+        const ConfigEntry *entry = &kernel->file.entries[i];
         if (entry->audit.refill)
             progress_warn(arena_format(
                 arguments->arena, "%s for %s is right only if %s is refilled before each launch",
@@ -224,10 +230,11 @@ static bool run_header(const Arguments *arguments, Error *error) {
         Committed committed;
         ok = committed_open(arguments, arguments->operands[i], &committed, error);
         if (!ok) break;
-        is_stale[count] = arena_allocate(arena, committed.file.count + 1, sizeof(bool));
-        ok = check_entries(arguments, &committed, is_stale[count], error);
+        kernels[count] = header_kernel(arena, committed.spec, committed.file);
+        is_stale[count] = arena_allocate(arena, kernels[count].file.count + 1, sizeof(bool));
+        ok = check_entries(arguments, &committed, &kernels[count], is_stale[count], error);
         if (!ok) break;
-        kernels[count++] = (HeaderKernel){.spec = committed.spec, .file = committed.file};
+        count++;
         add_inputs(arena, &inputs, &committed);
     }
     for (int i = 0; ok && i < count; i++)

@@ -19,6 +19,7 @@ static const int64_t MAX_EXTENT = (1LL << 53) - 1;
 typedef struct {
     Arena *arena;
     const Size *spec_size;
+    enum { NO_RANGES, LOW_ENDS, HIGH_ENDS } ends; // what to take of A..B
     LIST(Size) wholes;
     LIST(int64_t) named[MAX_DIMENSIONS];
 } GivenSizes;
@@ -37,7 +38,7 @@ static const char *dimensions(const GivenSizes *given, const char *separator) {
     return text_finish(&text, given->arena);
 }
 
-static bool read_extent(char *text, int64_t *extent, Error *error) {
+static bool read_number(char *text, int64_t *extent, Error *error) {
     text = trim(text);
     if (!*text || text[strspn(text, DIGITS)])
         return FAIL(error, "'%s' is not a whole number; write 64, 16789x63 or NAME=4096", text);
@@ -49,11 +50,22 @@ static bool read_extent(char *text, int64_t *extent, Error *error) {
     return *extent || FAIL(error, "a size must be at least 1");
 }
 
+static bool read_extent(const GivenSizes *given, char *text, int64_t *extent, Error *error) {
+    char *dots = strstr(text, "..");
+    if (!dots) return read_number(text, extent, error);
+    if (given->ends == NO_RANGES) return FAIL(error, "this command takes sizes, and no range");
+    *dots = '\0';
+    int64_t low, high;
+    if (!read_number(text, &low, error) || !read_number(dots + 2, &high, error)) return false;
+    *extent = given->ends == LOW_ENDS ? low : high;
+    return low <= high || FAIL(error, "a range goes from the lesser size to the greater");
+}
+
 static bool read_whole(GivenSizes *given, char *text, Error *error) {
     Size size = *given->spec_size;
     int count = 0;
     for (char *part; (part = strsep(&text, "xX")); count++)
-        if (!read_extent(part, &size.values[count % MAX_DIMENSIONS], error)) return false;
+        if (!read_extent(given, part, &size.values[count % MAX_DIMENSIONS], error)) return false;
     if (count != 1 && count != size.count)
         return FAIL(error, "gives %d dimensions, but the spec has %d: %s", count, size.count,
                     dimensions(given, " x "));
@@ -86,7 +98,7 @@ static bool read_option(GivenSizes *given, const char *option, Error *error) {
             continue;
         }
         int64_t extent;
-        if (!read_extent(item, &extent, error)) return false;
+        if (!read_extent(given, item, &extent, error)) return false;
         LIST_PUSH(given->named[dimension], extent);
     }
     return true;
@@ -148,17 +160,41 @@ static Size *combine(const GivenSizes *given, size_t *count, Error *error) {
     return sizes;
 }
 
-Size *input_sizes(const Arguments *arguments, const Spec *spec, size_t *count, Error *error) {
-    GivenSizes given = {.arena = arguments->arena, .spec_size = &spec->default_size};
+static Size *read_sizes(const Arguments *arguments, const Spec *spec, int ends, size_t *count,
+                        Error *error) {
+    GivenSizes given = {arguments->arena, &spec->default_size, .ends = ends};
     const char **option = option_all(arguments, &SIZE_OPTION);
     if (spec->capture && !*option) return captured_sizes(given.arena, spec->capture, count);
-    while (*option && read_option(&given, *option, error))
-        warn_of_thousands(given.arena, *option++);
+    for (; *option && read_option(&given, *option, error); option++)
+        if (ends == NO_RANGES) warn_of_thousands(given.arena, *option);
     if (*option) error_prefix(error, "--size %.200s", *option);
     Size *sizes = *option ? NULL : combine(&given, count, error);
-    for (size_t i = 0; sizes && spec->capture && i < *count; i++)
+    for (size_t i = 0; sizes && spec->capture && ends == NO_RANGES && i < *count; i++)
         if (!captured_launch(spec, &sizes[i], error)) sizes = NULL;
     free(given.wholes.items);
     for (int i = 0; i < MAX_DIMENSIONS; i++) free(given.named[i].items);
     return sizes;
+}
+
+Size *input_sizes(const Arguments *arguments, const Spec *spec, size_t *count, Error *error) {
+    return read_sizes(arguments, spec, NO_RANGES, count, error);
+}
+
+bool input_has_range(const Arguments *arguments) {
+    for (const char **option = option_all(arguments, &SIZE_OPTION); *option; option++)
+        if (strstr(*option, "..")) return true;
+    return false;
+}
+
+SizeRange *input_range(const Arguments *arguments, const Spec *spec, Error *error) {
+    size_t low_count, high_count;
+    const Size *low = read_sizes(arguments, spec, LOW_ENDS, &low_count, error);
+    const Size *high = low ? read_sizes(arguments, spec, HIGH_ENDS, &high_count, error) : NULL;
+    if (!high) return NULL;
+    if (low_count == 1 && high_count == 1)
+        return arena_copy(arguments->arena, &(SizeRange){*low, *high}, sizeof(SizeRange));
+    error_set(error, ERROR_INPUT,
+              "--size takes a list or one range, as in --size rows=1..4096 --size cols=768; in a "
+              "number, write no comma");
+    return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "model/device.h"
+#include "model/size_range.h"
 #include "model/spec.h"
 #include "tuning/options.h"
 
@@ -22,3 +23,7 @@ bool input_check_rounding(const Arguments *arguments, const Spec *spec, Error *e
 bool input_profile(const Arguments *arguments, Device *device, Error *error);
 
 CheckOptions input_check_options(const Arguments *arguments, Warnings *warnings);
+
+// Whether --size holds A..B. Then it gives one range, and input_sizes() refuses it.
+bool input_has_range(const Arguments *arguments);
+SizeRange *input_range(const Arguments *arguments, const Spec *spec, Error *error);

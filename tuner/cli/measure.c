@@ -22,17 +22,56 @@ const char *measure_obstacle(const Spec *spec, const ConfigEntry *entry) {
 }
 
 static bool refresh(Arena *arena, const Committed *committed, ConfigEntry renewed,
-                    const Trial *trial, CheckResult *result, Error *error) {
+                    CheckResult *result, Error *error) {
     if (committed->spec->is_captured &&
         !capture_entry_origin(arena, committed->spec->capture, &renewed.audit, &renewed.origin,
                               error))
         return false;
-    if (fabs(trial->time_us - renewed.time_us) > TIME_NOISE * renewed.time_us)
-        renewed.time_us = trial->time_us;
-    renewed.by_agreement = committed->spec->reference.kind == REFERENCE_AGREEMENT;
     bool changed;
     if (!configs_commit(committed->path, committed->spec, &renewed, &changed, error)) return false;
     result->status = changed ? CHECK_REFRESHED : CHECK_OK;
+    return true;
+}
+
+typedef struct {
+    Arena *arena;
+    const Tunable *tunable;
+    int card;
+    CheckOptions options;
+} Measurer;
+
+// Gives `entry` what is found now. `trial` says whether it passed.
+static bool renew(const Measurer *measurer, ConfigEntry *entry, Trial *trial, Error *error) {
+    if (!recheck(measurer->arena, measurer->tunable, entry->size, entry->config, entry->is_baseline,
+                 measurer->card, &measurer->options, trial, &entry->audit, &(const char *){0},
+                 error))
+        return false;
+    if (fabs(trial->time_us - entry->time_us) > TIME_NOISE * entry->time_us)
+        entry->time_us = trial->time_us;
+    entry->by_agreement = !measurer->tunable->has_reference;
+    return true;
+}
+
+// Sets result->reason if any fails. Only a lone launch can be recorded as having lost any_size.
+static bool renew_all(const Measurer *measurer, ConfigEntry *entry, CheckResult *result,
+                      bool *can_record, Error *error) {
+    Arena *arena = measurer->arena;
+    for (int i = 0; i <= entry->alternative_count && *can_record; i++) {
+        ConfigEntry *choice = i ? &entry->alternatives[i - 1] : entry;
+        const char *which = i ? arena_format(arena, "alternatives[%d]: ", i - 1) : "";
+        bool had_any_size = choice->audit.any_size;
+        Trial trial;
+        if (!renew(measurer, choice, &trial, error)) return false;
+        if (!i) result->measured_us = trial.time_us;
+        if (trial.status == STATUS_OK && (!had_any_size || choice->audit.any_size)) continue;
+        *can_record = trial.status == STATUS_OK && !i && !entry->range;
+        result->status = CHECK_FAILED;
+        result->reason =
+            trial.status == STATUS_OK
+                ? arena_format(arena, "%sit no longer serves any size: %s", which,
+                               choice->audit.size_failure)
+                : arena_format(arena, "%s%s: %s", which, STATUS_NAMES[trial.status], trial.reason);
+    }
     return true;
 }
 
@@ -48,27 +87,18 @@ bool measure_entry(const Arguments *arguments, const Committed *committed, const
             !option_given(arguments, &NO_RACE_CHECK_OPTION) && !entry_races_on_purpose(entry),
         .warnings = &warnings,
     };
-    Trial trial;
     ConfigEntry renewed = *entry;
     renewed.fingerprint = verdict->fingerprint.text;
+    renewed.alternatives =
+        arena_copy(arena, entry->alternatives, entry->alternative_count * sizeof *entry);
     Tunable *tunable = tunable_from_spec(committed->spec, usable_cores(), &warnings, error);
     if (tunable && tunable->is_captured) tunable->allows_rounding = entry->origin->allows_rounding;
-    bool ok = tunable && recheck(arena, tunable, entry->size, entry->config, card, &options, &trial,
-                                 &renewed.audit, &(const char *){0}, error);
+    if (refreshes) result->reason = NULL;
+    bool can_record = true;
+    bool ok = tunable && renew_all(&(Measurer){arena, tunable, card, options}, &renewed, result,
+                                   &can_record, error);
     tunable_close(tunable);
     warnings_free(&warnings);
     if (!ok) return FAIL_WITHIN(error, "%s %s", result->kernel, entry_describe(arena, entry));
-    if (trial.status != STATUS_OK) {
-        result->status = CHECK_FAILED;
-        result->reason = arena_format(arena, "%s: %s", STATUS_NAMES[trial.status], trial.reason);
-        return true;
-    }
-    result->measured_us = trial.time_us;
-    if (refreshes) result->reason = NULL;
-    if (entry->audit.any_size && !renewed.audit.any_size) {
-        result->status = CHECK_FAILED;
-        result->reason =
-            arena_format(arena, "it no longer serves any size: %s", renewed.audit.size_failure);
-    }
-    return !refreshes || refresh(arena, committed, renewed, &trial, result, error);
+    return !refreshes || !can_record || refresh(arena, committed, renewed, result, error);
 }

@@ -10,7 +10,7 @@ const Option SIZE_OPTION = {
     .name = "--size",
     .kind = OPTION_TEXT,
     .value_name = "S",
-    .help = "64, 16789x63 or rows=4096; a comma list gives several",
+    .help = "64, 16789x63 or rows=4096; a comma list gives several, and 64..1024 a range",
     .repeats = true,
 };
 

@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "emit/terminal.h"
 #include "store/journal.h"
+#include "store/range_record.h"
 
 enum { LARGEST_PAGE = 1 << 28 };
 
@@ -25,14 +26,21 @@ static bool check_output(const char *path, Error *error) {
 static bool run(const Arguments *arguments, Error *error) {
     const char *output = option_text(arguments, &OUTPUT_OPTION);
     if (!output) return FAIL(error, "`tune report` needs -o FILE.html, the page to write");
-    int count = arguments->operand_count;
-    Record *records = arena_allocate(arguments->arena, count, sizeof *records);
+    Arena *arena = arguments->arena;
+    int count = 0;
+    Record *records = arena_allocate(arena, arguments->operand_count, sizeof *records);
+    cJSON *ranges = json_adopt(arena, cJSON_CreateArray());
     bool ok = check_output(output, error);
-    for (int i = 0; ok && i < count; i++)
-        ok = journal_read(arguments->arena, arguments->operands[i], &records[i], error);
+    for (int i = 0; ok && i < arguments->operand_count; i++) {
+        const char *path = arguments->operands[i];
+        if (ends_with(path, ".json") && !journal_recognise(path))
+            ok = cJSON_AddItemReferenceToArray(ranges, range_record_read(arena, path, error));
+        else
+            ok = journal_read(arena, path, &records[count++], error);
+    }
 
     Text page = {0};
-    if (ok) report_append(&page, records, count);
+    if (ok) report_append(&page, records, count, ranges);
     ok = ok && file_replace(output, page.data, page.length, WRITE_QUICK, error);
     if (ok) terminal_print(stderr, STYLE_PLAIN, "Wrote %s\n", output);
     text_free(&page);
@@ -47,7 +55,8 @@ const Command REPORT_COMMAND = {
     .most_operands = ANY_NUMBER,
     .summary = "Write a page that shows why the winner won.",
     .details = "The page is one file and needs no network. Given several journals, it also shows\n"
-               "what each one's winner costs on the others.\n\n"
+               "what each one's winner costs on the others. It also takes the record of a range\n"
+               "of sizes, such as results/matmul/DEVICE/64..1024.json.\n\n"
                "  tune report results/matmul/*/*.jsonl -o matmul.html",
     .options = (const Option *const[]){&OUTPUT_OPTION, NULL},
     .run = run,

@@ -1,9 +1,9 @@
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/process.h"
+#include "cli/input_launch.h"
 #include "cli/inputs.h"
 #include "cli/live_device.h"
 #include "cli/options.h"
@@ -48,35 +48,6 @@ static const Option SHARED_OPTION = {
     .help = "a capture's dynamic shared memory (default: the program's, grown with the block)",
     .most = INT32_MAX,
 };
-
-static bool parse_axes(const char *text, int64_t axes[3]) {
-    axes[0] = axes[1] = axes[2] = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        size_t digits = strspn(text, "0123456789");
-        axes[axis] = strtoll(text, NULL, 10);
-        if (digits == 0 || digits > 12 || axes[axis] < 1) return false;
-        if (!text[digits]) return (double)axes[0] * (double)axes[1] * (double)axes[2] < 0x1p63;
-        if (!strchr("xX,", text[digits])) return false;
-        text += digits + 1;
-    }
-    return false;
-}
-
-// Leaves `axes` alone if the option is not given.
-static bool read_axes(const Arguments *arguments, const Option *option, const Spec *spec, int step,
-                      int64_t axes[3], Error *error) {
-    const char **given = option_all(arguments, option);
-    int count = 0, steps = spec->layout.step_count;
-    while (given[count]) count++;
-    if (!count) return true;
-    if (count != 1 && count != steps)
-        return FAIL(error, "%s is given %d times, and %s has %d step%s", option->name, count,
-                    spec->name, steps, steps == 1 ? "" : "s");
-    const char *text = given[count == 1 ? 0 : step];
-    return parse_axes(text, axes) ||
-           FAIL(error, "%s takes one to three positive numbers, like 256 or 4x128; not '%s'",
-                option->name, text);
-}
 
 static Shape with_typed_choices(Shape shape, const Shape *typed) {
     if (typed->block[0]) memcpy(shape.block, typed->block, sizeof shape.block);
@@ -185,9 +156,9 @@ static bool choose_config(const Arguments *arguments, const SizedSpec *sized,
     const Spec *spec = sized->spec;
     Config typed = config_new(arguments->arena, &spec->layout);
     for (int s = 0; s < spec->layout.step_count; s++)
-        if (!read_axes(arguments, &BLOCK_OPTION, spec, s, typed.shapes[s].block, error) ||
-            !read_axes(arguments, &CLUSTER_OPTION, spec, s, typed.shapes[s].cluster, error) ||
-            !read_axes(arguments, &GRID_OPTION, spec, s, typed.shapes[s].grid, error))
+        if (!input_axes(arguments, &BLOCK_OPTION, spec, s, typed.shapes[s].block, error) ||
+            !input_axes(arguments, &CLUSTER_OPTION, spec, s, typed.shapes[s].cluster, error) ||
+            !input_axes(arguments, &GRID_OPTION, spec, s, typed.shapes[s].grid, error))
             return false;
     if (spec->is_captured)
         return choose_captured_shape(arguments, sized, committed, typed, config, error);
@@ -246,7 +217,7 @@ static bool try_at(const Arguments *arguments, const Problem *problem, Warnings 
                      !report.facts.compile_log;
     if (report.has_run &&
         (!problem_work(problem, config, &record.info.flops, &record.info.bytes, error) ||
-         !recheck(arena, tunable, problem->size, config, 0, &options, &trial, &audit,
+         !recheck(arena, tunable, problem->size, config, false, 0, &options, &trial, &audit,
                   &report.output, error)))
         return false;
 

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "cli/committed.h"
+#include "cli/input_launch.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "emit/progress.h"
 #include "problem/from_spec.h"
+#include "search/range_choice.h"
 #include "tuning/session.h"
 
 const Option TIME_LIMIT_OPTION = {
@@ -17,6 +19,15 @@ const Option TIME_LIMIT_OPTION = {
     .help = "end the search after this long; the final round and audit follow",
     .least = 0.001,
     .most = 1e9,
+};
+
+const Option MAX_CONFIGS_OPTION = {
+    .name = "--max-configs",
+    .kind = OPTION_INTEGER,
+    .value_name = "N",
+    .help = "commit at most N configurations for a range of sizes (default: 16)",
+    .least = 1,
+    .most = MAX_RANGE_CONFIGS,
 };
 
 const Option FRESH_OPTION = {
@@ -122,6 +133,30 @@ static bool read_shard(const Arguments *arguments, TuneOptions *options, Error *
                 given);
 }
 
+static bool check_range(const Spec *spec, const TuneOptions *options, Error *error) {
+    const char *obstacle = options->shard_count                   ? "--shard"
+                           : options->journal                     ? "--journal"
+                           : options->objective != OBJECTIVE_TIME ? "--objective energy"
+                           : spec->capture                        ? "a capture"
+                           : spec_uses_data_files(spec)           ? "data from files"
+                                                                  : NULL;
+    return !obstacle ||
+           FAIL(error, "a range of sizes cannot be tuned with %s; list the sizes", obstacle);
+}
+
+static bool read_sizes(const Arguments *arguments, const Spec *spec, TuneOptions *options,
+                       Error *error) {
+    bool has_limit = option_given(arguments, &MAX_CONFIGS_OPTION);
+    options->most_configs =
+        has_limit ? (int)option_integer(arguments, &MAX_CONFIGS_OPTION) : USUAL_RANGE_CONFIGS;
+    if (input_has_range(arguments))
+        return (options->range = input_range(arguments, spec, error)) &&
+               check_range(spec, options, error);
+    if (has_limit)
+        return FAIL(error, "--max-configs is for a range of sizes, as in --size 64..1024");
+    return (options->sizes = input_sizes(arguments, spec, &options->size_count, error));
+}
+
 static bool check_combination(const TuneOptions *options, Error *error) {
     if (!options->journal) return true;
     if (options->fresh)
@@ -166,12 +201,13 @@ bool tuning_read_options(const Arguments *arguments, TuneOptions *options, Error
 }
 
 bool tuning_run(const Arguments *arguments, const char *kernel, TuneOptions options, Error *error) {
-    const Spec *spec = input_spec(arguments, kernel, true, error);
-    if (!spec || !input_check_rounding(arguments, spec, error)) return false;
+    Spec *spec = input_spec(arguments, kernel, true, error);
+    if (!spec || !input_check_rounding(arguments, spec, error) ||
+        !input_baseline(arguments, spec, error))
+        return false;
     Warnings warnings = {.show = progress_warn};
     options.check = input_check_options(arguments, &warnings);
-    options.sizes = input_sizes(arguments, spec, &options.size_count, error);
-    bool ok = options.sizes && check_combination(&options, error) &&
+    bool ok = read_sizes(arguments, spec, &options, error) && check_combination(&options, error) &&
               (options.shard_count || check_config(arguments, kernel, spec, &options, error));
     Tunable *tunable = ok ? tunable_from_spec(spec, options.jobs, &warnings, error) : NULL;
     ok = tunable && session_tune(tunable, &options, error);

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "tuning/options.h"
 
-extern const Option TIME_LIMIT_OPTION, FRESH_OPTION, OBJECTIVE_OPTION, GPUS_OPTION, SHARD_OPTION,
-    JOURNAL_OPTION, RESULTS_OPTION;
+extern const Option TIME_LIMIT_OPTION, MAX_CONFIGS_OPTION, FRESH_OPTION, OBJECTIVE_OPTION,
+    GPUS_OPTION, SHARD_OPTION, JOURNAL_OPTION, RESULTS_OPTION;
 
 // Those that do not depend on the kernel. The caller adds `conclude` and its context.
 bool tuning_read_options(const Arguments *arguments, TuneOptions *options, Error *error);

@@ -15,7 +15,9 @@ void check_print(const CheckResult *result) {
                    STATUS_WORDS[result->status]);
     terminal_print(stdout, STYLE_PLAIN, "%s", result->kernel);
     if (result->size && result->size->count)
-        terminal_print(stdout, STYLE_PLAIN, " %s", size_describe(&arena, result->size));
+        terminal_print(stdout, STYLE_PLAIN, " %s",
+                       result->range ? size_range_describe(&arena, result->range)
+                                     : size_describe(&arena, result->size));
     if (result->device) terminal_print(stdout, STYLE_PLAIN, " on %s", result->device);
     if (result->measured_us > 0) printf(": %s", label_duration(result->measured_us).text);
     if (result->measured_us > 0 && result->time_us > 0)
@@ -49,6 +51,7 @@ static cJSON *result_to_json(const CheckResult *result) {
     json_add_text(json, "config", result->path);
     json_add_text(json, "device", result->device);
     if (result->size) cJSON_AddItemToObject(json, "size", size_to_json(result->size));
+    if (result->range) cJSON_AddItemToObject(json, "range", size_range_to_json(result->range));
     json_add_text(json, "status", STATUS_WORDS[result->status]);
     json_add_text(json, "reason", result->reason);
     json_add_text(json, "fingerprint", result->fingerprint);

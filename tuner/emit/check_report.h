@@ -19,6 +19,7 @@ typedef struct {
     const char *kernel, *path;
     const char *device;
     const Size *size;
+    const SizeRange *range; // of a range's entry
     CheckStatus status;
     const char *reason;
     const char *fingerprint; // of the files as they are now

@@ -110,6 +110,7 @@ static void add_guarded(Text *text, const Section *section) {
 
 static bool add_kernel(Arena *arena, Text *text, const HeaderKernel *kernel, Error *error) {
     Section section = {.arena = arena,
+                       .kernel = kernel,
                        .spec = kernel->spec,
                        .file = &kernel->file,
                        .code = kernel->code,
@@ -144,8 +145,8 @@ static void add_banner(Arena *arena, Text *text, const HeaderKernel *kernels, in
         const char *name = c_identifier(arena, kernels[i].spec->name);
         text_printf(text, "   %s_config()", name);
         if (kernels[i].code) text_printf(text, " and %s_launch()", name);
-        text_printf(text, ", from %zu tuned %s\n", kernels[i].file.count,
-                    kernels[i].file.count == 1 ? "entry" : "entries");
+        text_printf(text, ", from %zu tuned %s\n", kernels[i].tuned.count,
+                    kernels[i].tuned.count == 1 ? "entry" : "entries");
     }
     text_append(text, "*/\n\n");
 }

@@ -57,6 +57,10 @@ static void add_struct(Section *section) {
     text_printf(text, "} %s_config_t;\n\n", section->name);
 }
 
+bool entries_share_a_device(const ConfigEntry *a, const ConfigEntry *b) {
+    return a->arch == b->arch && strcmp(a->device, b->device) == 0;
+}
+
 static int add_devices(Section *section) {
     const ConfigEntry *entries = section->file->entries;
     size_t total = section->file->count;
@@ -66,9 +70,7 @@ static int add_devices(Section *section) {
                 "static const tune_tuned_device %s_tune_devices[] = {\n",
                 section->name);
     for (size_t first = 0, end = 0; first < total; first = end, count++) {
-        while (end < total && entries[end].arch == entries[first].arch &&
-               strcmp(entries[end].device, entries[first].device) == 0)
-            end++;
+        while (end < total && entries_share_a_device(&entries[end], &entries[first])) end++;
         text_printf(&section->text, "    {%s, %d, %zu, %zu},\n",
                     c_string(section->arena, entries[first].device), entries[first].arch, first,
                     end - first);
@@ -177,23 +179,23 @@ static bool has_symbols(const Spec *spec) {
     return false;
 }
 
-static bool serves_only_some_cards(const Section *section) {
-    return section->code || has_launch_attributes(section->spec);
-}
-
-static void add_find_loadable(Section *section, int device_count) {
+static void add_find(Section *section, int device_count) {
     const char *name = section->name;
     bool needs_own_arch = has_launch_attributes(section->spec);
     if (needs_own_arch) add_own_archs(section);
     if (section->code && (!needs_own_arch || has_symbols(section->spec))) add_targets(section);
+    header_add_places(section, needs_own_arch ? arena_format(section->arena, "%s_tune_archs", name)
+                               : section->code
+                                   ? arena_format(section->arena, "%s_tune_targets", name)
+                                   : "NULL");
     text_printf(&section->text,
                 "TUNE_INLINE tune_match %s_tune_find(\n"
                 "    const tune_device *device, const long long *size, int *entry, "
                 "tune_plan *step) {\n"
                 "    tune_tuned_device tune_loadable[%d];\n"
-                "    return tune_find_loadable(%s_tune_table, %s_tune_%s, tune_loadable,\n"
-                "                              device, size, entry, step);\n}\n\n",
-                name, device_count, name, name, needs_own_arch ? "archs" : "targets");
+                "    return tune_choose(&%s_tune_table, &%s_tune_places, tune_loadable,\n"
+                "                       device, size, entry, step);\n}\n\n",
+                name, device_count, name, name);
 }
 
 static void add_function(Section *section) {
@@ -206,15 +208,11 @@ static void add_function(Section *section) {
                 "    tune_plan tune_steps[%d];\n"
                 "    int tune_entry = 0;\n"
                 "    tune_match tune_found =\n"
-                "        %sdevice, tune_size, &tune_entry, tune_steps);\n"
+                "        %s_tune_find(device, tune_size, &tune_entry, tune_steps);\n"
                 "    %s_config_t tune_out;\n"
                 "    memset(&tune_out, 0, sizeof tune_out);\n"
                 "    if (tune_found == TUNE_MATCH_NONE) return tune_out;\n",
-                name, name, sizes.parameters, sizes.gather, layout->step_count,
-                serves_only_some_cards(section)
-                    ? arena_format(section->arena, "%s_tune_find(", name)
-                    : arena_format(section->arena, "tune_find(&%s_tune_table, ", name),
-                name);
+                name, name, sizes.parameters, sizes.gather, layout->step_count, name, name);
     text_printf(text, "    tune_out = %s_tune_results[tune_entry];\n", name);
     for (int i = 0; i < layout->step_count; i++) {
         Label to =
@@ -242,7 +240,7 @@ bool header_add_lookup(Section *section, Error *error) {
                 "    %s_tune_may_serve, %s_tune_resize};\n\n",
                 name, device_count, spec->default_size.count, spec->layout.step_count, name, name,
                 name, name, name);
-    if (serves_only_some_cards(section)) add_find_loadable(section, device_count);
+    add_find(section, device_count);
     add_function(section);
     return true;
 }

@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-bool uses_any(const Expr *expr, int first_slot, int count) {
-    for (int slot = first_slot; slot < first_slot + count; slot++)
-        if (expr_uses(expr, slot)) return true;
-    return false;
-}
-
-bool uses_configuration(const Expr *expr) {
-    return uses_any(expr, SLOT_BLOCK, SHAPE_SLOTS) || uses_any(expr, SLOT_PARAMS, MAX_PARAMS);
-}
-
 bool has_launch_attributes(const Spec *spec) {
     for (int i = 0; i < spec->layout.step_count; i++)
         if (spec->steps[i].is_cooperative) return true;

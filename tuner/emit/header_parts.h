@@ -2,12 +2,12 @@
 #pragma once
 
 #include "emit/c_text.h"
-#include "emit/entry_code.h"
+#include "emit/header_kernel.h"
 #include "expr/print_c.h"
-#include "store/configs.h"
 
 typedef struct {
     Arena *arena;
+    const HeaderKernel *kernel;
     const Spec *spec;
     const ConfigFile *file;
     const EntryCode *code;
@@ -22,15 +22,17 @@ bool header_add_launch(Section *section, Error *error); // NAME_launch() and NAM
 bool header_add_resize(Section *section, Error *error); // the functions in the look-up's table
 void header_add_captured(Section *section);             // NAME_config(), for a capture
 
+// `targets` is the C for tune_places.targets.
+void header_add_places(Section *section, const char *targets);
+
+bool entries_share_a_device(const ConfigEntry *a, const ConfigEntry *b);
+
 // The statement that moves one axis of a step's grid from its tuned value to that for `size`.
 bool header_resize_grid(Section *section, const ConfigEntry *entry, int number, int axis,
                         Text *code, Error *error);
 
 // Returns the statement with which NAME_launch() succeeds where there is nothing to compute.
 const char *header_add_empty_check(Section *section, Error *error);
-
-bool uses_any(const Expr *expr, int first_slot, int count);
-bool uses_configuration(const Expr *expr); // the shape or a param
 
 bool has_launch_attributes(const Spec *spec); // clusters, or a cooperative launch
 

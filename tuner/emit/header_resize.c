@@ -1,5 +1,6 @@
 // launch_resize(), written out as C for each entry. The two must agree, except that the header also
 // refuses buffers so long that an index may overflow.
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -102,31 +103,54 @@ static bool add_step(Section *section, const ConfigEntry *entry, int number, Tex
 
 // An index of type int goes wrong past 2^31 elements, and an unsigned one past 2^32. No audit at a
 // smaller size shows that, so an entry stays on its own side of each limit.
-static void add_index_limits(Section *section, const ConfigEntry *entry, Text *code) {
-    const Spec *spec = section->spec;
+static double index_limit(const Spec *spec, const ConfigEntry *entry, const Arg *buffer) {
     Bindings tuned =
         spec_bind(spec, &entry->size, entry->sm_count, entry->config.params, entry->config.shapes);
+    tuned.slots[SLOT_INDEX] = value_int(buffer->index);
+    double count;
+    if (!varies(buffer->count) || !expr_number(buffer->count, tuned.slots, &count, &(Error){0}))
+        return INFINITY;
+    return count <= 0x1p31 ? 0x1p31 : count <= 0x1p32 ? 0x1p32 : INFINITY;
+}
+
+static void add_index_limit(Section *section, const ConfigEntry *entry, const Arg *buffer,
+                            double limit, const char *indent, Text *code) {
+    Value index = value_int(buffer->index);
     CScope scope = *section_scope(section, entry, 0);
-    ((const Value **)scope.constants)[SLOT_INDEX] = &tuned.slots[SLOT_INDEX];
-    for (int i = 0; i < spec->buffer_count; i++) {
-        const Arg *buffer = spec->buffers[i];
-        tuned.slots[SLOT_INDEX] = value_int(buffer->index);
-        Text rule = {0};
-        double count;
-        text_append(&rule, CASE_INDENT "if (");
-        if (varies(buffer->count) && expr_number(buffer->count, tuned.slots, &count, &(Error){0}) &&
-            count <= 0x1p32 && expr_print_number(&rule, buffer->count, -1, &scope, &(Error){0})) {
-            text_printf(&rule, " > %.1f) return 0;\n", count <= 0x1p31 ? 0x1p31 : 0x1p32);
-            if (!strstr(text_string(code), rule.data)) text_append(code, rule.data);
-        }
-        text_free(&rule);
+    ((const Value **)scope.constants)[SLOT_INDEX] = &index;
+    Text rule = {0};
+    text_printf(&rule, "%sif (", indent);
+    if (isfinite(limit) && expr_print_number(&rule, buffer->count, -1, &scope, &(Error){0})) {
+        text_printf(&rule, " > %.1f) return 0;\n", limit);
+        if (!strstr(text_string(code), rule.data)) text_append(code, rule.data);
     }
+    text_free(&rule);
+}
+
+// Those past which no entry goes.
+static void add_common_index_limits(Section *section) {
+    const Spec *spec = section->spec;
+    const ConfigFile *file = section->file;
+    Text code = {0};
+    for (int i = 0; i < spec->buffer_count; i++) {
+        if (uses_configuration(spec->buffers[i]->count)) continue;
+        double limit = 0;
+        for (size_t k = 0; k < file->count; k++)
+            limit = fmax(limit, index_limit(spec, &file->entries[k], spec->buffers[i]));
+        add_index_limit(section, file->entries, spec->buffers[i], limit, "    ", &code);
+    }
+    text_append(&section->text, text_finish(&code, section->arena));
 }
 
 static bool resize_entry(Section *section, const ConfigEntry *entry, Text *code, Error *error) {
+    if (entry->is_baseline && !entry->audit.any_size) return true; // launched just as it stands
     for (int i = 0; i < section->spec->layout.step_count; i++)
         if (!add_step(section, entry, i, code, error)) return false;
-    add_index_limits(section, entry, code);
+    for (int i = 0; i < section->spec->buffer_count; i++) {
+        const Arg *buffer = section->spec->buffers[i];
+        add_index_limit(section, entry, buffer, index_limit(section->spec, entry, buffer),
+                        CASE_INDENT, code);
+    }
     return true;
 }
 
@@ -170,6 +194,7 @@ static bool add_may_serve(Section *section, Error *error) {
             !add_rule(text, "    ", rule, scope, error))
             return false;
     }
+    add_common_index_limits(section);
     text_append(text, "    return !failed;\n}\n\n");
     return true;
 }

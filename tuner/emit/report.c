@@ -139,7 +139,7 @@ static cJSON *run_to_json(const Record *record) {
     return json;
 }
 
-static void append_data(Text *page, const Record *records, int count) {
+static void append_data(Text *page, const Record *records, int count, const cJSON *ranges) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "version", TUNE_VERSION);
     cJSON_AddItemToObject(json, "statuses", cJSON_CreateStringArray(STATUS_NAMES, STATUS_COUNT));
@@ -147,6 +147,7 @@ static void append_data(Text *page, const Record *records, int count) {
     cJSON_AddItemToObject(json, "marks", cJSON_CreateStringArray(MARK_NAMES, LENGTH(MARK_NAMES)));
     cJSON *runs = cJSON_AddArrayToObject(json, "runs");
     for (int i = 0; i < count; i++) cJSON_AddItemToArray(runs, run_to_json(&records[i]));
+    cJSON_AddItemToObject(json, "ranges", cJSON_Duplicate(ranges, true));
     Text data = {0};
     json_append_valid(&data, json);
     cJSON_Delete(json);
@@ -166,11 +167,11 @@ static const char *append_until(Text *page, const char *template, const char *sl
     return at + strlen(slot);
 }
 
-void report_append(Text *page, const Record *records, int count) {
+void report_append(Text *page, const Record *records, int count, const cJSON *ranges) {
     const char *rest = append_until(page, REPORT_PAGE, "/* STYLE */");
     text_append(page, REPORT_STYLE);
     rest = append_until(page, rest, "/* DATA */");
-    append_data(page, records, count);
+    append_data(page, records, count, ranges);
     rest = append_until(page, rest, "/* SCRIPT */");
     text_append(page, REPORT_SCRIPT);
     text_append(page, rest);

@@ -3,4 +3,5 @@
 
 #include "model/record.h"
 
-void report_append(Text *page, const Record *records, int count);
+// `ranges` is a list of what range_record_read() gives.
+void report_append(Text *page, const Record *records, int count, const cJSON *ranges);

@@ -12,6 +12,7 @@ enum {
     BEST_ROWS = 5,
     WIDEST_NAME = 32, // of a configuration in the table, with all its params
     FAILURE_GROUPS = 8,
+    NAMED_GAPS = 3,
     REASON_LINES = 6,
     LOG_LINES = 60,
 };
@@ -147,11 +148,30 @@ static void print_gain(Arena *arena, const Outcome *outcome, const Trial *other,
                        other->marks & MARK_TIE ? ", a tie" : "");
 }
 
+static const char *baseline_title(const Outcome *outcome) {
+    return outcome->has_saved_launches ? "the program's own launch" : "your launch";
+}
+
+static void print_headline(Arena *arena, const Outcome *outcome) {
+    const Trial *own = outcome->baseline;
+    if (!own || outcome->has_saved_launches) return;
+    const char *name = config_describe(arena, &outcome->record->info.layout, own->config, true);
+    if (own->status != STATUS_OK)
+        terminal_print(stdout, STYLE_BAD, "Your launch, %s, fails (%s): %s\n", name,
+                       STATUS_NAMES[own->status], own->reason);
+    else if (own == outcome->best)
+        terminal_print(stdout, STYLE_BOLD,
+                       "Keep your launch, %s: nothing beats it by more than the noise\n", name);
+    else if (outcome->best)
+        terminal_print(stdout, STYLE_GOOD, "The winner is %s your launch, %s\n",
+                       findings_gain(outcome->record, outcome->best, own).text, name);
+}
+
 static void print_winner(Arena *arena, const Outcome *outcome) {
     terminal_field(outcome->record->info.shard_count ? "Fastest" : "Winner", STYLE_GOOD, "%s%s",
                    name_of(arena, outcome, outcome->best),
                    outcome->record->objective == OBJECTIVE_ENERGY ? ", by energy" : "");
-    print_gain(arena, outcome, outcome->baseline, "the program's own launch");
+    print_gain(arena, outcome, outcome->baseline, baseline_title(outcome));
     print_gain(arena, outcome, findings_marked(outcome->record, MARK_TEXTBOOK),
                "the textbook shape");
     print_gain(arena, outcome, findings_marked(outcome->record, MARK_SUGGESTED),
@@ -238,7 +258,7 @@ void summary_print_audit(const RunInfo *info, const Audit *audit) {
         terminal_field("Check", STYLE_WARNING,
                        "by agreement between configurations, which is the weaker check: a fault "
                        "that they share passes. Give the spec a \"reference\"");
-    if (!audit || audit->is_baseline) return;
+    if (!audit || audit->is_programs_launch) return;
     if (audit->verified_count)
         terminal_field("Results", audit->allows_rounding ? STYLE_WARNING : STYLE_PLAIN,
                        "the program's own %s, with the same reads and writes, in %d launch%s",
@@ -266,6 +286,32 @@ void summary_print_audit(const RunInfo *info, const Audit *audit) {
     else if (audit->races == RACES_NOT_CHECKED)
         terminal_field("Races", STYLE_WARNING, "races were not checked%s%s",
                        audit->races_note ? ": " : "", audit->races_note ? audit->races_note : "");
+}
+
+void summary_print_gaps(const Gaps *gaps) {
+    if (!gaps->count) return;
+    Arena arena = {0};
+    Text sizes = {0};
+    for (int i = 0; i < MIN(gaps->count, NAMED_GAPS); i++)
+        text_printf(&sizes, "%s%s", i ? ", " : "", size_describe(&arena, &gaps->sizes[i]));
+    terminal_field("No launch", STYLE_WARNING,
+                   "at %d of %d sizes that were asked about, such as %s%s%s", gaps->count,
+                   gaps->asked, text_finish(&sizes, &arena), gaps->reason ? ": " : "",
+                   gaps->reason ? gaps->reason : "");
+    arena_free(&arena);
+}
+
+static void print_fallbacks(Arena *arena, const Outcome *outcome) {
+    for (int i = 0; i < outcome->fallback_count; i++) {
+        const Fallback *fallback = &outcome->fallbacks[i];
+        terminal_field(i ? "" : "Fallback", STYLE_PLAIN, "%s (%s here), for sizes such as %s",
+                       name_of(arena, outcome, &fallback->trial),
+                       label_duration(fallback->trial.time_us).text,
+                       size_describe(arena, &fallback->example));
+    }
+    // Without any, the audit's own line says it.
+    if (outcome->fallback_count || (outcome->audit && outcome->audit->any_size))
+        summary_print_gaps(&outcome->gaps);
 }
 
 static void print_time(const TimeAccount *time) {
@@ -314,6 +360,7 @@ void summary_print(const Outcome *outcome) {
     const size_t *ranking = findings_ranking(&arena, outcome->record, outcome->best, &passed);
     progress_clear();
     print_heading(&arena, outcome);
+    print_headline(&arena, outcome);
     if (outcome->skipped)
         terminal_field("Skipped", STYLE_WARNING, "%s", outcome->skipped);
     else
@@ -323,6 +370,7 @@ void summary_print(const Outcome *outcome) {
     if (outcome->best) print_winner(&arena, outcome);
     print_failures(&arena, outcome);
     if (outcome->best) summary_print_audit(&outcome->record->info, outcome->audit);
+    print_fallbacks(&arena, outcome);
     // A replay's own time is left out, so that its output repeats exactly.
     if (!outcome->replayed && outcome->time.total > 0) print_time(&outcome->time);
     print_files(outcome);

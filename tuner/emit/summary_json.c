@@ -18,7 +18,7 @@ static void add_verdicts(cJSON *json, const Outcome *outcome) {
         if (!outcome->baseline->config.params) shapes_only.param_count = 0;
         cJSON_AddItemToObject(json, "baseline", trial_to_json(&shapes_only, outcome->baseline));
     }
-    if (outcome->baseline && outcome->best)
+    if (outcome->baseline && outcome->baseline->status == STATUS_OK && outcome->best)
         json_add_rounded(json, "speedup", outcome->baseline->time_us / outcome->best->time_us, 4);
     if (outcome->with_rounding)
         cJSON_AddItemToObject(json, "with_rounding", trial_to_json(layout, outcome->with_rounding));
@@ -82,10 +82,13 @@ cJSON *summary_to_json(const Outcome *outcome) {
     add_search(json, outcome);
     if (outcome->best && outcome->audit) add_audit(json, outcome->audit);
     json_add_text(json, "compile_log", outcome->compile_log);
-    const Warnings *warnings = outcome->warnings;
-    cJSON *list = warnings ? cJSON_AddArrayToObject(json, "warnings") : NULL;
-    for (size_t i = 0; list && i < warnings->list.count; i++)
-        cJSON_AddItemToArray(list, cJSON_CreateString(warnings->list.items[i]));
+    cJSON *fallbacks = outcome->fallback_count ? cJSON_AddArrayToObject(json, "fallbacks") : NULL;
+    for (int i = 0; i < outcome->fallback_count; i++)
+        cJSON_AddItemToArray(fallbacks,
+                             packed_trial(&record->info.layout, &outcome->fallbacks[i].trial));
+    gaps_add_to_json(json, &outcome->gaps);
+    if (outcome->warnings)
+        cJSON_AddItemToObject(json, "warnings", warnings_to_json(outcome->warnings));
     // A replay's own time is left out, so that its output repeats exactly.
     if (!outcome->replayed && outcome->time.total > 0) add_time(json, &outcome->time);
     json_add_text(json, "journal", outcome->journal_path);

@@ -54,6 +54,8 @@ char *config_describe(Arena *arena, const Layout *layout, Config config, bool wi
         if (config.shapes[i].cluster[0])
             text_printf(&text, " cluster %s", axes_label(config.shapes[i].cluster).text);
         if (with_grid) text_printf(&text, " grid %s", axes_label(config.shapes[i].grid).text);
+        if (with_grid && config.shapes[i].shared)
+            text_printf(&text, " shared %" PRId64, config.shapes[i].shared);
     }
     for (int i = 0; i < layout->param_count; i++) {
         text_printf(&text, "%s%s=", text.length ? " " : "", layout->param_names[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/record.h"
+#include "model/size_range.h"
 #include "model/warnings.h"
 
 // Where the wall-clock time went, in seconds.
@@ -12,6 +13,15 @@ typedef struct {
     double searching, measuring, final_round, audit;
 } TimeAccount;
 
+enum { MAX_FALLBACKS = 3 };
+
+// A launch for sizes that the winner cannot serve.
+typedef struct {
+    Trial trial;
+    Audit audit;
+    Size example;
+} Fallback;
+
 typedef struct {
     const Record *record;
     const Trial *best;          // NULL if nothing passed
@@ -19,7 +29,8 @@ typedef struct {
     const Trial *baseline;      // the launch in use today, or NULL
     const Trial *with_rounding; // a faster one that only --allow-rounding would accept, or NULL
     bool replayed;
-    bool grid_is_tuned; // so a configuration's name needs its grid
+    bool has_saved_launches; // so the baseline is a captured program's
+    bool grid_is_tuned;      // so a configuration's name needs its grid
 
     const char *strategy;    // the one that ran, never "auto"
     const char *stop_reason; // NULL if the space was exhausted
@@ -28,6 +39,9 @@ typedef struct {
     const Audit *audit;       // NULL for a replay or a shard
     const char *compile_log;  // set when nothing compiled
     const Warnings *warnings; // NULL for a replay
+    int fallback_count;
+    const Fallback *fallbacks;
+    Gaps gaps;
     TimeAccount time;
 
     const char *journal_path;

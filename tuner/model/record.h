@@ -48,7 +48,7 @@ typedef struct {
     const char *refill;     // the names of what must be refilled before each launch, or NULL
 
     // Of a capture.
-    bool is_baseline; // the program's own launch, which is right by definition and gets no check
+    bool is_programs_launch; // which is right by definition and gets no check
     bool allows_rounding;
     int verified_count;
     const VerifiedLaunch *verified;

@@ -107,6 +107,17 @@ typedef struct {
     const char *unused_warning; // if nothing uses it
 } Param;
 
+// Each axis that is left out is NULL.
+typedef struct {
+    const Expr *block[3], *grid[3], *cluster[3];
+} BaselineShape;
+
+// The launch that the user has today. No fingerprint depends on it.
+typedef struct {
+    BaselineShape shapes[MAX_STEPS];
+    const Value *params[MAX_PARAMS]; // NULL for one that is left out
+} SpecBaseline;
+
 // From -I or -isystem. Either reaches the compilers as -I, since NVRTC knows no other.
 typedef struct {
     const char *path;
@@ -139,6 +150,7 @@ typedef struct {
     const Expr **restrictions; // in a pipeline, each holds for every step
     Reference reference;
     const Expr *flops, *bytes; // or NULL
+    SpecBaseline *baseline;    // or NULL
 
     // Of the spec file alone, whatever its spacing or folder. The second leaves out what is only
     // reported or only a default.
@@ -176,6 +188,16 @@ static inline bool param_is_compiled(const Param *param) {
 
 static inline int arg_elements(const Arg *scalar) {
     return scalar->length ? scalar->length : 1;
+}
+
+static inline bool uses_any(const Expr *expr, int first_slot, int count) {
+    for (int slot = first_slot; slot < first_slot + count; slot++)
+        if (expr_uses(expr, slot)) return true;
+    return false;
+}
+
+static inline bool uses_configuration(const Expr *expr) {
+    return uses_any(expr, SLOT_BLOCK, SHAPE_SLOTS) || uses_any(expr, SLOT_PARAMS, MAX_PARAMS);
 }
 
 int arg_bytes(const Arg *arg); // as a kernel's parameter or a struct's field

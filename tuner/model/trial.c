@@ -40,6 +40,7 @@ cJSON *trial_to_json(const Layout *layout, const Trial *trial) {
     json_add_text(json, "reason", trial->reason);
     json_add_text(json, "cause", trial->cause);
     if (trial->dissents) cJSON_AddTrueToObject(json, "dissents");
+    if (trial->is_unlisted) cJSON_AddTrueToObject(json, "unlisted");
     add_if_measured(json, "time_us", trial->time_us, 6);
     add_if_measured(json, "spread", trial->spread, 2);
     add_if_measured(json, "samples", trial->samples, 9);
@@ -73,6 +74,7 @@ bool trial_from_json(Arena *arena, const cJSON *json, const Layout *layout, Tria
         .reason = read_text(arena, json, "reason"),
         .cause = read_text(arena, json, "cause"),
         .dissents = cJSON_IsTrue(json_member(json, "dissents")),
+        .is_unlisted = cJSON_IsTrue(json_member(json, "unlisted")),
         .stage = stage,
         .revision = read_count(json, "revision"),
         .time_us = json_amount(json, "time_us"),

@@ -39,6 +39,7 @@ typedef struct {
     const char *reason; // a failure's diagnosis
     const char *cause;  // the same without its numbers: failures are grouped by it
     bool dissents;      // wrong only in that its output differs from the agreed one
+    bool is_unlisted;   // a baseline from outside the space, which only runs that name it take up
 
     Stage stage;
     int revision; // counts the times that it was recorded again

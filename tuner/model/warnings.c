@@ -35,3 +35,10 @@ void warnings_free(Warnings *warnings) {
     hash_index_free(&warnings->shown);
     free(warnings->list.items);
 }
+
+cJSON *warnings_to_json(const Warnings *warnings) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < warnings->list.count; i++)
+        cJSON_AddItemToArray(list, cJSON_CreateString(warnings->list.items[i]));
+    return list;
+}

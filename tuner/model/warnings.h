@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/json.h"
 
 // Start with only `show` set.
 typedef struct {
@@ -19,3 +20,5 @@ void warnings_add(Warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
 
 void warnings_start_list(Warnings *warnings);
 void warnings_free(Warnings *warnings);
+
+cJSON *warnings_to_json(const Warnings *warnings);

@@ -60,14 +60,10 @@ Config problem_programs_launch(const Problem *problem) {
     return (Config){.shapes = launch ? (Shape *)&launch->shape : NULL};
 }
 
-bool problem_baseline(const Problem *problem, Config *config) {
-    *config = problem->tunable->is_captured ? problem_programs_launch(problem) : (Config){0};
-    return config->shapes;
-}
-
-bool problem_is_baseline(const Problem *problem, Config config) {
-    Config baseline;
-    return problem_baseline(problem, &baseline) && shape_equal(baseline.shapes, config.shapes);
+bool problem_is_programs_launch(const Problem *problem, Config config) {
+    const Shape *own =
+        problem->tunable->is_captured ? problem_programs_launch(problem).shapes : NULL;
+    return own && shape_equal(own, config.shapes);
 }
 
 bool captured_runnable(Arena *arena, const Problem *problem, Shape *shape, Runnable *runnable,

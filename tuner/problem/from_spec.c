@@ -7,6 +7,7 @@
 #include "compile/pool.h"
 #include "problem/capture_entry.h"
 #include "problem/from_capture.h"
+#include "space/baseline.h"
 #include "spec/fingerprint.h"
 #include "spec/sources.h"
 #include "spec/spec_file.h"
@@ -29,6 +30,7 @@ Tunable *tunable_from_spec(const Spec *spec, int jobs, Warnings *warnings, Error
     *tunable = (Tunable){
         .name = spec->name,
         .path = spec->path,
+        .default_size = spec->default_size,
         .layout = spec->layout,
         .has_reference = spec->reference.kind != REFERENCE_AGREEMENT,
         .has_fixed_data = spec_uses_data_files(spec),
@@ -99,6 +101,41 @@ bool problem_check(const Problem *problem, Config config, Error *error) {
     return launch_check(&sized, config, error);
 }
 
+bool problem_check_limits(const Problem *problem, Config config, Error *error) {
+    SizedSpec sized = sized_spec(problem);
+    return launch_check_limits(&sized, config, error);
+}
+
+bool problem_baseline(Arena *arena, const Problem *problem, Config *config, Error *error) {
+    SizedSpec sized = sized_spec(problem);
+    *config = problem->tunable->is_captured ? problem_programs_launch(problem) : (Config){0};
+    return !sized.spec->baseline || baseline_config(arena, &sized, config, error);
+}
+
+bool problem_lists(const Problem *problem, Config config) {
+    const Device *device = problem->device;
+    ConfigEntry entry = {device->name, device->sm_count, problem->size, config,
+                         .arch = (int)device->arch};
+    return problem->tunable->is_captured || (tunable_allows(problem->tunable, config) &&
+                                             entry_is_legal(sized_spec(problem).spec, &entry));
+}
+
+bool problem_can_resize(const Problem *problem, Config config) {
+    SizedSpec sized = sized_spec(problem);
+    return launch_follows_spec(&sized, config);
+}
+
+bool problem_allows_size(const Problem *problem) {
+    SizedSpec sized = sized_spec(problem);
+    return launch_allows_size(&sized);
+}
+
+bool problem_lists_grids(const Problem *problem, Config config, int step) {
+    SizedSpec sized = sized_spec(problem);
+    return launch_lists_grids(&sized, &sized.spec->steps[step], config.params,
+                              &config.shapes[step]);
+}
+
 bool problem_threads(const Problem *problem, Config config, int step, int64_t threads[3],
                      Error *error) {
     SizedSpec sized = sized_spec(problem);
@@ -158,10 +195,19 @@ bool tunable_read_configs(Arena *arena, const Tunable *tunable, const char *path
 const ConfigEntry *problem_find_entry(const Problem *problem, const ConfigFile *file,
                                       bool *is_fresh) {
     const Spec *spec = problem->tunable->state->spec;
-    const ConfigEntry *entry = configs_find(file, problem->device->name, &problem->size);
+    const ConfigEntry *entry = configs_find(file, problem->device->name, &problem->size, NULL);
     if (entry && !entry_is_legal(spec, entry)) entry = NULL;
     *is_fresh = entry && spec_fingerprint_matches(spec, &entry->size, entry->fingerprint);
     return entry;
+}
+
+const ConfigEntry *problem_find_range(const Problem *problem, const ConfigFile *file,
+                                      const SizeRange *range) {
+    const ConfigEntry *entry = configs_find(file, problem->device->name, NULL, range);
+    Arena arena = {0};
+    bool is_sound = entry && entry_check(&arena, sized_spec(problem).spec, entry).state == ENTRY_OK;
+    arena_free(&arena);
+    return is_sound ? entry : NULL;
 }
 
 bool problem_commit(const Problem *problem, const char *path, ConfigEntry entry, bool *changed,

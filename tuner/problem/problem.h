@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *path; // of its description, for messages
+    Size default_size;
     Layout layout;
     StepTraits steps[MAX_STEPS];
     bool has_reference;  // else configurations vote on the right answers
@@ -69,16 +70,29 @@ const Space *problem_space(Arena *arena, const Problem *problem, const SpaceOpti
                            Error *error);
 const Space *problem_whole_space(Arena *arena, const Problem *problem, Error *error); // no --param
 
-// The launch in use today, if it is known and is one of the problem's configurations.
-bool problem_baseline(const Problem *problem, Config *config);
+// The launch in use today. It has no shapes if it is not known, or is in other code.
+bool problem_baseline(Arena *arena, const Problem *problem, Config *config, Error *error);
 
 // The launch of a captured program, in its own code. It has no params, so it can only be timed.
 Config problem_programs_launch(const Problem *problem);
 
-bool problem_is_baseline(const Problem *problem, Config config);
+bool problem_is_programs_launch(const Problem *problem, Config config); // in a captured kernel
 
 // Checks the device's limits and the user's restrictions.
 bool problem_check(const Problem *problem, Config config, Error *error);
+
+bool problem_check_limits(const Problem *problem, Config config,
+                          Error *error); // the device's alone
+
+// Whether it is one of the choices that the description lists and --param has left.
+bool problem_lists(const Problem *problem, Config config);
+
+// False for a hand-made launch whose grid or shared memory the description would not give.
+bool problem_can_resize(const Problem *problem, Config config);
+
+bool problem_allows_size(
+    const Problem *problem); // to any configuration, as far as is known at once
+bool problem_lists_grids(const Problem *problem, Config config, int step); // more than one
 
 // The threads that a step needs on each axis; all 0 if that is not known.
 bool problem_threads(const Problem *problem, Config config, int step, int64_t threads[3],
@@ -136,6 +150,10 @@ bool tunable_read_configs(Arena *arena, const Tunable *tunable, const char *path
 // The file's entry for this problem, if it is still one of its configurations; else NULL.
 const ConfigEntry *problem_find_entry(const Problem *problem, const ConfigFile *file,
                                       bool *is_fresh);
+
+// The file's entry for this range on the problem's device, if it is fresh and legal; else NULL.
+const ConfigEntry *problem_find_range(const Problem *problem, const ConfigFile *file,
+                                      const SizeRange *range);
 
 // Gives the entry its fingerprint, and writes it as configs_commit() does.
 bool problem_commit(const Problem *problem, const char *path, ConfigEntry entry, bool *changed,

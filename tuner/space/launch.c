@@ -129,20 +129,52 @@ static bool check_restrictions(Site *site, Error *error) {
     return evaluated;
 }
 
-bool launch_check(const SizedSpec *sized, Config config, Error *error) {
+static bool check_steps(const SizedSpec *sized, Config config, bool is_restricted, Error *error) {
     const Spec *spec = sized->spec;
     for (int i = 0; i < spec->layout.step_count; i++) {
         Site site = site_at(sized, &spec->steps[i], config.params, &config.shapes[i]);
         if (check_limits(sized->device, &config.shapes[i], error) &&
             any_kernel_allows(sized->device, &config.shapes[i], spec->steps[i].is_cooperative,
                               error) &&
-            check_restrictions(&site, error))
+            (!is_restricted || check_restrictions(&site, error)))
             continue;
         if (spec->layout.is_pipeline && error->kind == ERROR_REJECTED)
             error_prefix(error, "step %d (%s)", i + 1, spec->steps[i].kernel);
         return false;
     }
     return true;
+}
+
+bool launch_check(const SizedSpec *sized, Config config, Error *error) {
+    return check_steps(sized, config, true, error);
+}
+
+bool launch_check_limits(const SizedSpec *sized, Config config, Error *error) {
+    return check_steps(sized, config, false, error);
+}
+
+bool launch_allows_size(const SizedSpec *sized) {
+    const Spec *spec = sized->spec;
+    Site site = site_at(sized, spec->steps, NULL, NULL);
+    bool holds = true;
+    for (int i = 0; holds && i < spec->restriction_count; i++)
+        if (!uses_configuration(spec->restrictions[i]) &&
+            !site_restriction(&site, i, &holds, &(Error){0}))
+            holds = false;
+    return holds;
+}
+
+bool launch_lists_grids(const SizedSpec *sized, const Step *step, const Value *params,
+                        const Shape *shape) {
+    Site site = site_at(sized, step, params, shape);
+    Arena scratch = {0};
+    bool has_several = false;
+    AxisList list;
+    for (int axis = 0; step->grid_mode == GRID_LISTED && axis < 3; axis++)
+        has_several |=
+            site_list(&site, KEY_GRID, axis, &scratch, &list, &(Error){0}) && list.count > 1;
+    arena_free(&scratch);
+    return has_several;
 }
 
 bool launch_grid_positions(const SizedSpec *sized, const Step *step, const Value *params,
@@ -198,6 +230,16 @@ bool launch_resize(Arena *arena, const SizedSpec *tuned, Config config, const Si
         ok = !spec->steps[i].is_cooperative ||
              check_still_resident(sized.device, &config.shapes[i], &resized->shapes[i], error);
     return ok;
+}
+
+bool launch_follows_spec(const SizedSpec *sized, Config config) {
+    Arena arena = {0};
+    Config derived;
+    size_t bytes = sized->spec->layout.step_count * sizeof(Shape);
+    bool follows = launch_resize(&arena, sized, config, &sized->size, &derived, &(Error){0}) &&
+                   memcmp(derived.shapes, config.shapes, bytes) == 0;
+    arena_free(&arena);
+    return follows;
 }
 
 bool launch_work(const SizedSpec *sized, Config config, double *flops, double *bytes,

@@ -18,6 +18,19 @@ bool launch_complete(const SizedSpec *sized, const Step *step, const Value *para
 // Checks every step against the device's limits and the spec's restrictions.
 bool launch_check(const SizedSpec *sized, Config config, Error *error);
 
+bool launch_check_limits(const SizedSpec *sized, Config config,
+                         Error *error); // of the device alone
+
+// False if a restriction on the sizes alone rules out every configuration.
+bool launch_allows_size(const SizedSpec *sized);
+
+// Whether the step lists more than one grid for this block.
+bool launch_lists_grids(const SizedSpec *sized, const Step *step, const Value *params,
+                        const Shape *shape);
+
+// Whether launch_resize() to its own size leaves it as it is, and so may take it to another.
+bool launch_follows_spec(const SizedSpec *sized, Config config);
+
 // The configuration that was tuned for `tuned`, as it launches at another size; the generated
 // header follows the same rule. Blocks, clusters and params stay. A covering grid covers the new
 // size, a stride grid stays but never exceeds the clusters that cover it, and a listed grid keeps

@@ -7,9 +7,10 @@
 #include "spec/params.h"
 
 static const char *const KEYS[] = {
-    "kernel", "source", "options",     "compiler", "size",    "args",        "symbols",   "threads",
-    "block",  "grid",   "params",      "restrict", "shared",  "reference",   "tolerance", "flops",
-    "bytes",  "steps",  "description", "$schema",  "cluster", "cooperative", "capture",   NULL,
+    "kernel",      "source",  "options",  "compiler", "size",        "args",    "symbols",
+    "threads",     "block",   "grid",     "params",   "restrict",    "shared",  "reference",
+    "tolerance",   "flops",   "bytes",    "steps",    "description", "$schema", "cluster",
+    "cooperative", "capture", "baseline", NULL,
 };
 
 bool native_name_is_built_in(const char *name) {
@@ -105,6 +106,7 @@ bool native_read(Reader *reader, Field root) {
            (has_capture || native_read_args(reader, root)) && native_read_steps(reader, root) &&
            read_restrictions(reader, field_member(reader, root, "restrict")) &&
            native_read_reference(reader, field_member(reader, root, "reference")) &&
+           native_read_baseline(reader, field_member(reader, root, "baseline")) &&
            read_work(reader, field_member(reader, root, "flops"), &reader->spec->flops) &&
            read_work(reader, field_member(reader, root, "bytes"), &reader->spec->bytes);
 }

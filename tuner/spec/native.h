@@ -12,6 +12,7 @@ bool native_read_capture(Reader *reader, Field root);
 bool native_read_args(Reader *reader, Field root);
 bool native_read_steps(Reader *reader, Field root);
 bool native_read_reference(Reader *reader, Field field);
+bool native_read_baseline(Reader *reader, Field field);
 
 // Where an arg is written.
 typedef struct {

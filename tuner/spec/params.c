@@ -215,6 +215,27 @@ static bool fail_unknown_param(const Spec *spec, const char *name, Error *error)
     return false;
 }
 
+bool spec_set_baseline_param(Arena *arena, Spec *spec, const char *name, Value value,
+                             Error *error) {
+    int at = name_index(name, spec->layout.param_names, spec->layout.param_count);
+    if (at < 0) return fail_unknown_param(spec, name, error);
+    const Param *param = &spec->params[at];
+    Value list = param->listed.count ? param->listed : param->values, like = list.items[0];
+    if (value.kind == VALUE_STRING && like.kind != VALUE_STRING)
+        value = value_parse(arena, value.string);
+    if (value.kind == VALUE_INT && like.kind == VALUE_FLOAT)
+        value = value_float(value_number(value));
+    for (uint32_t i = 0; i < list.count; i++)
+        if (value.kind == VALUE_STRING ? is_spelled(arena, list.items[i], value.string)
+                                       : value_equal(list.items[i], value))
+            value = like = list.items[i];
+    if (value.kind != like.kind)
+        return FAIL(error, "it is %s, and the spec's first value is %s", value_kind_name(value),
+                    value_kind_name(like));
+    spec->baseline->params[at] = arena_copy(arena, &value, sizeof value);
+    return check_value(value, error);
+}
+
 bool spec_narrow(Arena *arena, Spec *spec, const char *assignment, Error *error) {
     const char *equals = strchr(assignment, '=');
     if (!equals) return FAIL(error, "--param %s: write NAME=VALUE or NAME=VALUE,VALUE", assignment);

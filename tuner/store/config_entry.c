@@ -7,11 +7,16 @@
 #include "spec/captured.h"
 
 static const char *const KEYS[] = {
-    "device", "arch",     "sm_count",      "size",   "block",      "grid",       "shared",
-    "steps",  "params",   "time_us",       "cache",  "energy_j",   "objective",  "compiler",
-    "races",  "any_size", "any_size_note", "check",  "check_note", "races_note", "fingerprint",
-    "audit",  "accesses", "accesses_note", "refill", "cluster",    "captured",   "checksum",
+    "device",     "arch",       "sm_count",    "size",     "block",         "grid",
+    "shared",     "steps",      "params",      "time_us",  "cache",         "energy_j",
+    "objective",  "compiler",   "races",       "any_size", "any_size_note", "check",
+    "check_note", "races_note", "fingerprint", "audit",    "accesses",      "accesses_note",
+    "refill",     "cluster",    "captured",    "checksum", "baseline",      "alternatives",
+    "range",      "regret",     "parts",
 };
+// What an alternative takes from its entry.
+static const char *const SHARED_KEYS[] = {"device", "arch",  "sm_count",   "objective",
+                                          "cache",  "check", "check_note", "fingerprint"};
 static const char *const COMPILERS[] = {"auto", "nvrtc", "nvcc"};
 static const char AGREEMENT_NOTE[] =
     "the weaker check: with no reference, the output is the one that most configurations agree on";
@@ -38,14 +43,37 @@ bool config_entry_read_rewrite(Arena *arena, const cJSON *json, Rewrite *rewrite
     return true;
 }
 
+char *config_entry_sizes(Arena *arena, const ConfigEntry *entry) {
+    return entry->range ? size_range_describe(arena, &entry->range->sizes)
+                        : size_describe(arena, &entry->size);
+}
+
+static void add_alternatives(Arena *arena, cJSON *json, const Layout *layout,
+                             const ConfigEntry *entry) {
+    cJSON *list = entry->alternative_count ? cJSON_AddArrayToObject(json, "alternatives") : NULL;
+    for (int i = 0; i < entry->alternative_count; i++) {
+        cJSON *item =
+            cJSON_Duplicate(config_entry_to_json(arena, layout, &entry->alternatives[i]), true);
+        for (size_t k = 0; k < LENGTH(SHARED_KEYS); k++)
+            cJSON_DeleteItemFromObjectCaseSensitive(item, SHARED_KEYS[k]);
+        cJSON_AddItemToArray(list, item);
+    }
+    if (!entry->range) return;
+    cJSON_AddItemToObject(json, "regret", regret_to_json(entry->range->regret));
+    cJSON_AddItemToObject(json, "parts", range_parts_to_json(entry->range->parts));
+}
+
 cJSON *config_entry_to_json(Arena *arena, const Layout *layout, const ConfigEntry *entry) {
     const Audit *audit = &entry->audit;
     cJSON *json = json_adopt(arena, cJSON_CreateObject());
     cJSON_AddStringToObject(json, "device", entry->device);
     cJSON_AddStringToObject(json, "arch", label_format("sm_%d", entry->arch).text);
     if (entry->sm_count) cJSON_AddNumberToObject(json, "sm_count", (double)entry->sm_count);
+    if (entry->range)
+        cJSON_AddItemToObject(json, "range", size_range_to_json(&entry->range->sizes));
     cJSON_AddItemToObject(json, "size", size_to_json(&entry->size));
     config_add_to_json(json, layout, entry->config);
+    if (entry->is_baseline) cJSON_AddTrueToObject(json, "baseline");
 
     json_add_rounded(json, "time_us", entry->time_us, MEASUREMENT_DIGITS);
     if (entry->energy_j > 0)
@@ -66,7 +94,8 @@ cJSON *config_entry_to_json(Arena *arena, const Layout *layout, const ConfigEntr
     add_note(json, "refill", true, audit->refill);
     cJSON_AddBoolToObject(json, "any_size", audit->any_size);
     add_note(json, "any_size_note", !audit->any_size, audit->size_failure);
-    cJSON_AddStringToObject(json, "fingerprint", entry->fingerprint);
+    json_add_text(json, "fingerprint", entry->fingerprint);
+    add_alternatives(arena, json, layout, entry);
     if (entry->origin) {
         Rewrite rewrite = config_entry_rewrite(entry);
         cJSON_AddItemToObject(json, "captured", origin_to_json(entry->origin));
@@ -106,6 +135,7 @@ static bool read_findings(const cJSON *json, ConfigEntry *entry, Error *error) {
     if (time && !(cJSON_IsNumber(time) && isfinite(time->valuedouble) && time->valuedouble >= 0))
         return FAIL(error, "'time_us' must be a number of microseconds");
 
+    entry->is_baseline = cJSON_IsTrue(json_member(json, "baseline"));
     entry->time_us = json_number(json, "time_us", 0);
     entry->energy_j = json_number(json, "energy_j", 0);
     entry->fingerprint = json_string(json, "fingerprint", "");
@@ -173,8 +203,8 @@ static bool is_left_over(const Spec *spec, const ConfigEntry *entry) {
            !captured_launch(spec, &entry->size, &(Error){0});
 }
 
-bool config_entry_from_json(Arena *arena, const cJSON *json, const Spec *spec, ConfigEntry *entry,
-                            Error *error) {
+static bool read_launch(Arena *arena, const cJSON *json, const Spec *spec, ConfigEntry *entry,
+                        Error *error) {
     *entry = (ConfigEntry){0};
     if (!cJSON_IsObject(json)) return FAIL(error, "must be an object");
     const cJSON *params = json_member(json, "params");
@@ -194,13 +224,61 @@ bool config_entry_from_json(Arena *arena, const cJSON *json, const Spec *spec, C
     return entry->misfit || config_from_json(arena, json, &spec->layout, &entry->config, error);
 }
 
-Hash config_entry_key(const char *device, const Size *size) {
-    Hash key = hash_string(HASH_START, device), sum = {0};
-    for (int i = 0; size && i < size->count; i++) {
-        Hash part = hash_string(hash_bytes(key, &size->values[i], sizeof(int64_t)), size->names[i]);
-        sum = (Hash){sum.high + part.high, sum.low + part.low};
+static bool read_alternatives(Arena *arena, const cJSON *json, const Spec *spec, ConfigEntry *entry,
+                              Error *error) {
+    const cJSON *list = json_member(json, "alternatives");
+    if (!list) return true;
+    if (!cJSON_IsArray(list) || cJSON_GetArraySize(list) >= MAX_RANGE_CONFIGS || entry->origin)
+        return FAIL(error, "'alternatives' must be a list of fewer than %d, in a spec's entry",
+                    MAX_RANGE_CONFIGS);
+    entry->alternatives = arena_allocate(arena, cJSON_GetArraySize(list), sizeof *entry);
+    for (const cJSON *item = list->child; item; item = item->next, entry->alternative_count++) {
+        ConfigEntry *alternative = &entry->alternatives[entry->alternative_count];
+        cJSON *whole = json_adopt(arena, cJSON_Duplicate(item, true));
+        for (size_t k = 0; cJSON_IsObject(whole) && k < LENGTH(SHARED_KEYS); k++) {
+            cJSON_DeleteItemFromObjectCaseSensitive(whole, SHARED_KEYS[k]);
+            cJSON_AddItemReferenceToObject(whole, SHARED_KEYS[k],
+                                           json_member(json, SHARED_KEYS[k]));
+        }
+        if (!read_launch(arena, whole, spec, alternative, error))
+            return FAIL_WITHIN(error, "alternatives[%d]", entry->alternative_count);
+        if (!entry->misfit) entry->misfit = alternative->misfit;
     }
-    return size ? hash_bytes(key, &sum, sizeof sum) : key;
+    return true;
+}
+
+static bool read_range(Arena *arena, const cJSON *json, ConfigEntry *entry, Error *error) {
+    const cJSON *sizes = json_member(json, "range"), *regret = json_member(json, "regret");
+    if (!sizes) return true;
+    TunedRange *range = entry->range = arena_allocate(arena, 1, sizeof *range);
+    range->regret = (Regret){json_amount(regret, "mean"), json_amount(regret, "worst")};
+    if (!size_range_from_json(sizes, &entry->size, &range->sizes, error))
+        return FAIL_WITHIN(error, "range");
+    return range_parts_from_json(arena, json_member(json, "parts"), &entry->size,
+                                 entry->alternative_count + 1, &range->parts, error);
+}
+
+bool config_entry_from_json(Arena *arena, const cJSON *json, const Spec *spec, ConfigEntry *entry,
+                            Error *error) {
+    return read_launch(arena, json, spec, entry, error) &&
+           read_alternatives(arena, json, spec, entry, error) &&
+           read_range(arena, json, entry, error);
+}
+
+Hash config_entry_key(const char *device, const Size *size) {
+    Hash key = hash_string(HASH_START, device), by_name[MAX_DIMENSIONS];
+    int count = size ? size->count : 0;
+    for (int i = 0; i < count; i++) {
+        int earlier = 0;
+        for (int k = 0; k < count; k++) {
+            int order = strcmp(size->names[k], size->names[i]);
+            earlier += order < 0 || (order == 0 && k < i);
+        }
+        by_name[earlier] =
+            hash_string(hash_bytes(key, &size->values[i], sizeof(int64_t)), size->names[i]);
+    }
+    return size ? hash_bytes(hash_bytes(key, &count, sizeof count), by_name, count * sizeof key)
+                : key;
 }
 
 int config_entry_order(const ConfigEntry *a, const ConfigEntry *b) {
@@ -210,19 +288,41 @@ int config_entry_order(const ConfigEntry *a, const ConfigEntry *b) {
     return order;
 }
 
-bool config_entry_is_news(const Layout *layout, const ConfigEntry *stored,
-                          const ConfigEntry *fresh) {
-    if (stored->misfit || strcmp(stored->fingerprint, fresh->fingerprint) != 0) return true;
-    if (stored->was_edited || !origin_equal(stored->origin, fresh->origin)) return true;
+static bool launch_is_news(const Layout *layout, const ConfigEntry *stored,
+                           const ConfigEntry *fresh) {
     // A run without the race checker does not undo what an earlier one found of the same code.
     bool races_are_news =
         fresh->audit.races != stored->audit.races && fresh->audit.races != RACES_NOT_CHECKED;
-    return races_are_news || fresh->audit.version > stored->audit.version ||
+    return races_are_news || !size_equal(&stored->size, &fresh->size) ||
+           fresh->audit.version > stored->audit.version ||
            fresh->audit.was_traced > stored->audit.was_traced ||
            !fresh->audit.refill != !stored->audit.refill ||
            !hash_equal(config_key(layout, stored->config), config_key(layout, fresh->config)) ||
            stored->arch != fresh->arch || stored->sm_count != fresh->sm_count ||
            stored->cache != fresh->cache || stored->objective != fresh->objective ||
            stored->compiler != fresh->compiler || stored->by_agreement != fresh->by_agreement ||
+           fresh->is_baseline > stored->is_baseline ||
            stored->audit.any_size != fresh->audit.any_size;
+}
+
+static bool parts_differ(RangeParts stored, RangeParts fresh) {
+    bool differ = stored.count != fresh.count;
+    for (size_t i = 0; !differ && i < stored.count; i++) {
+        const RangePart *a = &stored.items[i], *b = &fresh.items[i];
+        differ = !size_range_equal(&a->sizes, &b->sizes) || a->choice_count != b->choice_count ||
+                 memcmp(a->choices, b->choices, a->choice_count * sizeof *a->choices) != 0;
+    }
+    return differ;
+}
+
+bool config_entry_is_news(const Layout *layout, const ConfigEntry *stored,
+                          const ConfigEntry *fresh) {
+    bool is_news = stored->misfit || strcmp(stored->fingerprint, fresh->fingerprint) != 0 ||
+                   stored->was_edited || !origin_equal(stored->origin, fresh->origin) ||
+                   stored->alternative_count != fresh->alternative_count ||
+                   (stored->range && parts_differ(stored->range->parts, fresh->range->parts));
+    for (int i = 0; !is_news && i <= fresh->alternative_count; i++)
+        is_news =
+            launch_is_news(layout, config_entry_choice(stored, i), config_entry_choice(fresh, i));
+    return is_news;
 }

@@ -3,9 +3,16 @@
 
 #include "model/record.h"
 #include "model/rewrite.h"
+#include "model/size_range.h"
 #include "model/spec.h"
 
 typedef struct {
+    SizeRange sizes;
+    RangeParts parts;
+    Regret regret;
+} TunedRange;
+
+typedef struct ConfigEntry {
     const char *device;
     int64_t sm_count; // 0 if the entry does not say
     Size size;        // in the spec's order
@@ -15,7 +22,8 @@ typedef struct {
     const char *misfit;
     bool size_misfits; // then no tuning replaces the entry
     bool by_agreement;
-    bool was_edited; // so that its device, shape or origin is not what was verified
+    bool is_baseline; // the user's own launch, to which only the device's limits apply
+    bool was_edited;  // so that its device, shape or origin is not what was verified
     double time_us, energy_j;
     const char *fingerprint;
     int arch;
@@ -24,7 +32,20 @@ typedef struct {
     Compiler compiler;
     Audit audit;
     const Origin *origin; // if it was tuned from a capture
+
+    // Further launches, which have none of their own: a range's others, or else fallbacks in the
+    // order in which to try them.
+    int alternative_count;
+    struct ConfigEntry *alternatives;
+    TunedRange *range; // or NULL; `size` is then only where its own launch was found
 } ConfigEntry;
+
+// 0 is the entry itself, and 1 its first alternative.
+static inline const ConfigEntry *config_entry_choice(const ConfigEntry *entry, int choice) {
+    return choice ? &entry->alternatives[choice - 1] : entry;
+}
+
+char *config_entry_sizes(Arena *arena, const ConfigEntry *entry); // "n=64", or "n=64..1024"
 
 #define ENTRY_EDITED_REASON "it was edited after it was verified"
 

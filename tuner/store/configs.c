@@ -42,11 +42,13 @@ static bool read_entry(Arena *arena, const Spec *spec, const cJSON *json, Config
     ConfigEntry *entry = &file->entries[file->count];
     if (!config_entry_from_json(arena, json, spec, entry, error))
         return FAIL_WITHIN(error, "entries[%zu]", file->count);
-    Hash key = config_entry_key(entry->device, &entry->size);
+    const SizeRange *range = entry->range ? &entry->range->sizes : NULL;
+    Hash key = config_entry_key(entry->device, range ? &range->high : &entry->size);
+    if (range) key = hash_bytes(key, range->low.values, sizeof range->low.values);
     size_t twin;
     if (hash_index_find(seen, key, &twin))
         return FAIL(error, "entries[%zu] and entries[%zu] are both for %s at %s; remove one", twin,
-                    file->count, entry->device, size_describe(arena, &entry->size));
+                    file->count, entry->device, config_entry_sizes(arena, entry));
     hash_index_put(seen, key, file->count++);
     return true;
 }
@@ -92,10 +94,13 @@ bool configs_read(Arena *arena, const char *path, const Spec *spec, ConfigFile *
     return ok;
 }
 
-const ConfigEntry *configs_find(const ConfigFile *file, const char *device, const Size *size) {
+const ConfigEntry *configs_find(const ConfigFile *file, const char *device, const Size *size,
+                                const SizeRange *range) {
     for (size_t i = 0; i < file->count; i++) {
         const ConfigEntry *entry = &file->entries[i];
-        if (size_equal(&entry->size, size) && strcmp(entry->device, device) == 0) return entry;
+        bool is_same = range ? entry->range && size_range_equal(&entry->range->sizes, range)
+                             : !entry->range && size_equal(&entry->size, size);
+        if (is_same && strcmp(entry->device, device) == 0) return entry;
     }
     return NULL;
 }
@@ -203,14 +208,27 @@ static JsonPart top_member(Arena *arena, const Document *document, const char *k
     return json_source_member(arena, &document->source, root, key);
 }
 
-// A field to a line, so that a diff shows just what changed.
+static void append_field(Text *text, const cJSON *field, const char *newline) {
+    if (!cJSON_IsArray(field) || !cJSON_IsObject(field->child) ||
+        strcmp(field->string, "steps") == 0) {
+        json_append_spaced(text, field);
+        return;
+    }
+    for (const cJSON *item = field->child; item; item = item->next) {
+        text_printf(text, "%s%s        ", item == field->child ? "[" : ",", newline);
+        json_append_spaced(text, item);
+    }
+    text_printf(text, "%s      ]", newline);
+}
+
+// A field, an alternative or a part to a line, so that a diff shows just what changed.
 static char *entry_text(Arena *arena, const Document *document, const cJSON *json,
                         const JsonPart *replaced) {
     const char *newline = line_break(document);
     Text text = {0};
     for (const cJSON *field = json->child; field; field = field->next) {
         text_printf(&text, "%s%s      \"%s\": ", text.length ? "," : "{", newline, field->string);
-        json_append_spaced(&text, field);
+        append_field(&text, field, newline);
     }
     size_t count = 0;
     const JsonPart *fields =
@@ -325,7 +343,8 @@ bool configs_commit(const char *path, const Spec *spec, const ConfigEntry *entry
     bool ok = edit_begin(&edit, path, error) && read_document(arena, path, spec, document, error) &&
               (document->root || start_document(arena, path, spec, document, error));
     if (ok) {
-        const ConfigEntry *stored = configs_find(&document->file, entry->device, &entry->size);
+        const ConfigEntry *stored = configs_find(&document->file, entry->device, &entry->size,
+                                                 entry->range ? &entry->range->sizes : NULL);
         bool is_news = !stored || config_entry_is_news(&spec->layout, stored, entry);
         bool spec_moved = follow_spec(arena, path, spec, document, is_news);
         if (is_news) put_entry(arena, document, spec, entry, stored);

@@ -25,7 +25,9 @@ bool configs_is_captured(const char *path);
 // Where that spec is now, if it is gone from there; see spec_link_search().
 const char *configs_find_moved_spec(Arena *arena, const char *path);
 
-const ConfigEntry *configs_find(const ConfigFile *file, const char *device, const Size *size);
+// The entry for a range, or if that is NULL, for a size.
+const ConfigEntry *configs_find(const ConfigFile *file, const char *device, const Size *size,
+                                const SizeRange *range);
 
 // What the configs in a folder ask `tune apply` to do: their captured entries whose shape is not
 // the program's own. Other files are passed over; a captured entry that is damaged or was edited is

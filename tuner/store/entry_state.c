@@ -68,10 +68,12 @@ static bool check_captured(Arena *arena, const Spec *spec, const ConfigEntry *en
            FAIL(error, ENTRY_EDITED_REASON);
 }
 
-static bool check_launch(Arena *arena, const Spec *spec, const ConfigEntry *entry, Error *error) {
+static bool check_own_launch(Arena *arena, const Spec *spec, const ConfigEntry *entry,
+                             Error *error) {
     if (spec->is_captured) return check_captured(arena, spec, entry, error);
     SizedSpec sized = entry_sized_spec(arena, spec, entry);
     Config config = entry->config, derived;
+    if (entry->is_baseline) return launch_check_limits(&sized, config, error);
     if (!check_params(arena, spec, config.params, error) || !launch_check(&sized, config, error) ||
         !launch_resize(arena, &sized, config, &entry->size, &derived, error))
         return false;
@@ -85,6 +87,13 @@ static bool check_launch(Arena *arena, const Spec *spec, const ConfigEntry *entr
             return FAIL(error, "it has %s bytes of shared memory, but the spec gives %s",
                         label_count(has->shared).text, label_count(needs->shared).text);
     }
+    return true;
+}
+
+static bool check_launch(Arena *arena, const Spec *spec, const ConfigEntry *entry, Error *error) {
+    for (int i = 0; i <= entry->alternative_count; i++)
+        if (!check_own_launch(arena, spec, config_entry_choice(entry, i), error))
+            return i && FAIL_WITHIN(error, "alternatives[%d]", i - 1);
     return true;
 }
 

@@ -18,10 +18,18 @@ typedef struct {
     bool is_found;
     Trial trial;
     Audit audit;
+    int fallback_count;
+    Fallback fallbacks[MAX_FALLBACKS];
     const char *doubt; // why only a captured program's own launch could be trusted, or NULL
     double final_round_seconds, audit_seconds; // that it took to find it
 } Winner;
 
-// Fails if the sources have changed since the run read them.
+// The entry of a trial that has passed the audit, as yet with no fingerprint.
+bool commit_entry(const Problem *problem, const RunInfo *info, const Trial *trial,
+                  const Audit *audit, Objective objective, ConfigEntry *entry, Error *error);
+
+// These fail if the sources have changed since the run took its journals' fingerprint.
+bool commit_if_unchanged(const Problem *problem, const char *fingerprint, const ConfigEntry *entry,
+                         const char *path, bool *changed, Error *error);
 bool commit_winner(const Problem *problem, const RunInfo *info, const Winner *winner,
                    Objective objective, const char *path, bool *changed, Error *error);

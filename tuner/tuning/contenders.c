@@ -42,7 +42,10 @@ static bool with_other_blocks(Arena *arena, const Problem *problem, Config leade
             block[1] = threads[s] / block[0];
             block[2] = 1;
         }
-        if (!problem_complete(problem, *config, s, &config->shapes[s], &ignored)) return false;
+        // No textbook says which of several listed grids to take.
+        if (problem_lists_grids(problem, *config, s) ||
+            !problem_complete(problem, *config, s, &config->shapes[s], &ignored))
+            return false;
     }
     return problem_check(problem, *config, &ignored);
 }
@@ -82,13 +85,12 @@ bool contenders_choose(const SearchSetup *setup, const ConfigEntry *incumbent,
     size_t fastest = passed ? count_fastest(ranking, passed, setup->options->objective) : 0;
     *count = 0;
     for (size_t i = 0; i < fastest; i++) add_contender(&ranking[i], 0, trials, count);
-    if (incumbent && tunable_allows(verifier_problem(setup->verifier)->tunable, incumbent->config))
-        add_contender(trial_log_find(setup->log, incumbent->config), MARK_INCUMBENT, trials, count);
     const Problem *problem = verifier_problem(setup->verifier);
-    Config baseline;
-    if (problem_baseline(problem, &baseline))
-        add_contender(trial_log_find(setup->log, baseline), MARK_BASELINE, trials, count);
-    bool ok = !*count || problem->tunable->is_captured ||
+    if (incumbent && tunable_allows(problem->tunable, incumbent->config))
+        add_contender(trial_log_find(setup->log, incumbent->config), MARK_INCUMBENT, trials, count);
+    if (setup->baseline.shapes)
+        add_contender(trial_log_find(setup->log, setup->baseline), MARK_BASELINE, trials, count);
+    bool ok = !fastest || problem->tunable->is_captured ||
               add_comparisons(&arena, setup, trials, count, error);
     arena_free(&arena);
     return ok;

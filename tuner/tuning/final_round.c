@@ -97,17 +97,21 @@ static bool run_rounds(Finalists *finalists, Objective objective, Error *error) 
     return run_round(finalists, (Request){.kind = REQUEST_ENERGY, .batch = batch}, error);
 }
 
-// Of configurations that share the winning launch, the incumbent wins, or else the first.
+// Of configurations that share the winning launch, the baseline wins, or the incumbent, or else
+// the first.
 static void copy_results(Finalists *finalists, Objective objective, const int *positions,
                          Trial *trials, int count) {
     int best = ranking_winner(finalists->timings, finalists->count, MARGINS[objective]),
         winner = -1;
     for (int i = 0; i < count; i++)
         if (positions[i] == best && (winner < 0 || trials[i].marks & MARK_INCUMBENT)) winner = i;
+    for (int i = 0; i < count; i++)
+        if (positions[i] == best && trials[i].marks & MARK_BASELINE) winner = i;
     for (int i = 0; i < count; i++) {
         Trial result = finalists->trials[positions[i]];
         result.config = trials[i].config;
         result.marks = trials[i].marks;
+        result.is_unlisted = trials[i].is_unlisted;
         if (positions[i] == best || finalists->timings[positions[i]].ties)
             result.marks |= i == winner ? MARK_WINNER : MARK_TIE;
         trials[i] = result;

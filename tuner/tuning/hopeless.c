@@ -13,8 +13,9 @@ static void count(Tally *tally, const Trial *trial) {
 }
 
 bool is_hopeless(const Problem *problem, const TrialLog *log, Config config) {
-    Config baseline;
-    if (!problem->tunable->is_captured || !problem_baseline(problem, &baseline)) return false;
+    Config baseline =
+        problem->tunable->is_captured ? problem_programs_launch(problem) : (Config){0};
+    if (!baseline.shapes) return false;
     ShapeChange change = shape_change(baseline.shapes, config.shapes);
     Tally kind = {0}, family = {0};
     for (size_t i = 0; i < trial_log_count(log); i++) {

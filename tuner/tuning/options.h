@@ -4,6 +4,7 @@
 #include "model/outcome.h"
 #include "model/warnings.h"
 #include "search/search.h"
+#include "store/range_record.h"
 
 // How one launch is run and checked.
 typedef struct {
@@ -18,7 +19,9 @@ typedef void ShowProgress(const char *activity, size_t done, size_t planned, dou
 typedef struct {
     const Size *sizes;
     size_t size_count;
-    const int *cards; // NULL for all that are visible
+    const SizeRange *range; // in place of those, or NULL
+    int most_configs;       // for that
+    const int *cards;       // NULL for all that are visible
     int card_count;
     CheckOptions check;
 
@@ -36,6 +39,7 @@ typedef struct {
     bool fresh;
 
     ShowProgress *progress;
-    void *context;                                           // for the next
+    void *context;                                           // for the next two
     void (*conclude)(void *context, const Outcome *outcome); // once for each size and model of card
+    void (*conclude_range)(void *context, const RangeOutcome *outcome); // once for each model
 } TuneOptions;

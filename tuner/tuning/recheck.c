@@ -81,7 +81,7 @@ static bool run_checks(Arena *arena, const Problem *problem, GpuPool *gpus,
         return false;
     trial->marks = 0;
     if (trial->status != STATUS_OK) return true;
-    if (is_saved && !problem_is_baseline(problem, trial->config) &&
+    if (is_saved && !problem_is_programs_launch(problem, trial->config) &&
         !(baseline_trace(arena, verifier, options->warnings, options->check_races, &baseline,
                          error) &&
           refuse_if(baseline.doubt, problem, error)))
@@ -100,8 +100,8 @@ static const char *keep(Arena *arena, const char *text) {
     return text ? arena_string(arena, text) : NULL;
 }
 
-bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, int card,
-             const CheckOptions *options, Trial *trial, Audit *audit, const char **output,
+bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, bool is_baseline,
+             int card, const CheckOptions *options, Trial *trial, Audit *audit, const char **output,
              Error *error) {
     Arena scratch = {0};
     *output = NULL;
@@ -112,7 +112,7 @@ bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, int
     if (ok) {
         GpuPool *gpus = gpu_pool_new(&scratch, &gpu, 1, options->warnings);
         Problem problem = {tunable, size, .device = &gpu_pool_description(gpus)->device};
-        if (problem_check(&problem, config, error))
+        if ((is_baseline ? problem_check_limits : problem_check)(&problem, config, error))
             ok = run_checks(&scratch, &problem, gpus, options, trial, audit, output, error);
         else if ((ok = error->kind == ERROR_REJECTED))
             trial_fail(trial, STATUS_ILLEGAL, "over the device's limits", error->message);

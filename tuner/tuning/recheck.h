@@ -6,6 +6,7 @@
 
 // Verifies, times and audits it. A configuration that fails is no Error: trial->status says so.
 // `audit` is filled only for one that passes, and *output is what one launch prints, or NULL.
-bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, int card,
-             const CheckOptions *options, Trial *trial, Audit *audit, const char **output,
+// A baseline need not meet the restrictions.
+bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, bool is_baseline,
+             int card, const CheckOptions *options, Trial *trial, Audit *audit, const char **output,
              Error *error);

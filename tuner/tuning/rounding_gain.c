@@ -46,7 +46,7 @@ bool rounding_gain(Arena *arena, const SearchSetup *setup, const Space *space, c
     options.check.warnings = &unshown;
     SearchSetup tolerant = {verifier_new(arena, &problem, verifier_gpus(setup->verifier), &unshown),
                             trial_log_new(arena, trial_log_info(setup->log), clock_seconds()),
-                            setup->races, &options};
+                            setup->races, &options, setup->baseline};
 
     bool any_passes = false;
     Winner best = {0};

@@ -21,6 +21,21 @@ bool search_try(const SearchSetup *setup, Config config, Error *error) {
             trial_log_add(setup->log, trial, STAGE_SWEEP, error));
 }
 
+// A baseline is tried whatever the space holds. One that is past the device's limits fails.
+static bool try_baseline(const SearchSetup *setup, Config config, Error *error) {
+    const Problem *problem = verifier_problem(setup->verifier);
+    if (trial_log_take_up(setup->log, config)) return true;
+    Trial trial = {.config = config};
+    if (problem_check_limits(problem, config, error)) {
+        if (!verifier_try(setup->verifier, config, 0, &trial, error)) return false;
+    } else {
+        trial_fail(&trial, STATUS_ILLEGAL, "over the device's limits",
+                   arena_string(&setup->options->check.warnings->arena, error->message));
+    }
+    trial.is_unlisted = !problem_lists(problem, config);
+    return trial_log_add(setup->log, trial, STAGE_SWEEP, error);
+}
+
 static double entry_distance(const ConfigEntry *entry, const Problem *problem) {
     return size_distance(&entry->size, &problem->size) +
            (strcmp(entry->device, problem->device->name) != 0);
@@ -158,6 +173,9 @@ static bool try_incumbent(const SearchSetup *setup, const Space *space, const St
                           Error *error) {
     if (!stored->incumbent) return true;
     Config config = stored->incumbent->config;
+    if (stored->is_fresh && stored->incumbent->is_baseline &&
+        tunable_allows(verifier_problem(setup->verifier)->tunable, config))
+        return try_baseline(setup, config, error);
     bool belongs = stored->is_fresh ? space_allows_params(space, config.params)
                                     : space_find_exactly(space, config, &(size_t){0});
     return !belongs || search_try(setup, config, error) ||
@@ -170,9 +188,7 @@ bool search_steps(Arena *arena, const SearchSetup *setup, const Space *space,
     *report = (SearchReport){STRATEGY_EXHAUSTIVE, .time.starting = trial_log_seconds(setup->log)};
     // Shards never try their steps' best shapes together, so a pipeline still has that to do.
     bool is_complete = info->is_merged && info->layout.step_count == 1;
-    Config baseline;
-    if ((problem_baseline(verifier_problem(setup->verifier), &baseline) &&
-         !search_try(setup, baseline, error)) ||
+    if ((setup->baseline.shapes && !try_baseline(setup, setup->baseline, error)) ||
         (!is_complete && !take_turns(arena, setup, &space, &stored->file, report, error)) ||
         !try_incumbent(setup, space, stored, error))
         return false;

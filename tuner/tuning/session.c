@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/health.h"
+#include "tuning/range.h"
 #include "tuning/tune.h"
 
 static void stop_gpu(void *gpu) {
@@ -57,7 +58,7 @@ static bool tune_sizes(const Tunable *tunable, GpuPool *gpus, const TuneOptions 
                        double *started_at, bool *all_found, Error *error) {
     Arena arena = {0};
     RaceChecker *races = race_checker_new(&arena, gpus, options->check.check_races);
-    bool ok = true;
+    bool ok = !options->range || tune_range(tunable, gpus, races, options, *started_at, error);
     for (size_t i = 0; ok && i < options->size_count; i++) {
         Problem problem = {tunable, options->sizes[i],
                            .device = &gpu_pool_description(gpus)->device};

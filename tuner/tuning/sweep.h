@@ -12,6 +12,7 @@ typedef struct {
     TrialLog *log;
     RaceChecker *races; // NULL if no audit will follow
     const TuneOptions *options;
+    Config baseline; // with no shapes if there is none
 } SearchSetup;
 
 typedef struct {

@@ -52,9 +52,11 @@ TrialLog *trial_log_open(Arena *arena, const RunInfo *info, const Space *space,
     if (journal_notice(log->journal))
         warnings_add(options->check.warnings, "%s", journal_notice(log->journal));
 
-    for (size_t i = 0; i < log->all.trials.count; i++)
-        if (space_allows_params(space, log->all.trials.items[i].config.params))
+    for (size_t i = 0; i < log->all.trials.count; i++) {
+        const Trial *trial = &log->all.trials.items[i];
+        if (!trial->is_unlisted && space_allows_params(space, trial->config.params))
             LIST_PUSH(log->own, i);
+    }
     find_best_time(log);
     return log;
 }
@@ -95,9 +97,13 @@ Record trial_log_to_record(const TrialLog *log) {
 
 Trial *trial_log_ranking(Arena *arena, const TrialLog *log, size_t *count) {
     Record record = trial_log_to_record(log);
-    const size_t *positions = record_ranking(arena, &record, count);
-    Trial *ranking = arena_allocate(arena, *count, sizeof *ranking);
-    for (size_t i = 0; i < *count; i++) ranking[i] = *trial_log_at(log, positions[i]);
+    size_t passed;
+    const size_t *positions = record_ranking(arena, &record, &passed);
+    Trial *ranking = arena_allocate(arena, passed, sizeof *ranking);
+    *count = 0;
+    for (size_t i = 0; i < passed; i++)
+        if (!trial_log_at(log, positions[i])->is_unlisted)
+            ranking[(*count)++] = *trial_log_at(log, positions[i]);
     record_free(&record);
     return ranking;
 }
@@ -109,6 +115,7 @@ void trial_log_add_for_this_run(TrialLog *log, Trial trial, Stage stage) {
         trial.stage = MAX(stage, earlier->stage);
         trial.revision = earlier->revision + 1;
         trial.at_s = earlier->at_s;
+        trial.is_unlisted = earlier->is_unlisted;
         trial.config = earlier->config;
         trial.compile_s = earlier->compile_s;
     } else {
@@ -128,11 +135,27 @@ bool trial_log_add(TrialLog *log, Trial trial, Stage stage, Error *error) {
     return !log->journal || journal_append(log->journal, trial_log_find(log, trial.config), error);
 }
 
+bool trial_log_take_up(TrialLog *log, Config config) {
+    const Trial *trial = trial_log_find(log, config);
+    size_t at = 0;
+    while (trial && at < log->own.count && trial_log_at(log, at) != trial) at++;
+    if (trial && at == log->own.count) {
+        LIST_PUSH(log->own, trial - log->all.trials.items);
+        note_time(log, trial);
+    }
+    return trial;
+}
+
 void trial_log_reorder(TrialLog *log, size_t first, const Config *configs, size_t count) {
     for (size_t i = 0; i < count && first < log->own.count; i++) {
         const Trial *trial = record_find(&log->all, configs[i]);
         if (trial) log->own.items[first++] = trial - log->all.trials.items;
     }
+}
+
+void trial_log_mark(TrialLog *log, Config config, unsigned mark) {
+    Trial *trial = record_find(&log->all, config);
+    if (trial) trial->marks |= mark;
 }
 
 void trial_log_clear_marks(TrialLog *log) {

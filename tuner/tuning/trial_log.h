@@ -25,16 +25,20 @@ size_t trial_log_count(const TrialLog *log);
 const Trial *trial_log_at(const TrialLog *log, size_t index);
 const Trial *trial_log_find(const TrialLog *log, Config config); // or NULL
 
-// Copies of those that passed, fastest first.
+// Copies of the listed ones that passed, fastest first.
 Trial *trial_log_ranking(Arena *arena, const TrialLog *log, size_t *count);
 
 // Writes the trial over any earlier one of its configuration.
 bool trial_log_add(TrialLog *log, Trial trial, Stage stage, Error *error);
 void trial_log_add_for_this_run(TrialLog *log, Trial trial, Stage stage); // not to the journal
 
+// Makes a trial that the journal has one of this run's. False if it has none.
+bool trial_log_take_up(TrialLog *log, Config config);
+
 // Puts the trials from `first` on into the order of `configs`, which must list them all.
 void trial_log_reorder(TrialLog *log, size_t first, const Config *configs, size_t count);
 
+void trial_log_mark(TrialLog *log, Config config, unsigned mark); // if it has that trial
 void trial_log_clear_marks(TrialLog *log);
 bool trial_log_conclude(TrialLog *log, Objective objective, Error *error); // journals the marks
 

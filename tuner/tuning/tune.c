@@ -4,6 +4,7 @@
 
 #include "tuning/check_reference.h"
 #include "tuning/commit.h"
+#include "tuning/fallbacks.h"
 #include "tuning/revote.h"
 #include "tuning/rounding_gain.h"
 #include "tuning/search_steps.h"
@@ -30,10 +31,12 @@ static void report(const TrialLog *log, const Winner *winner, const TuneOptions 
     if (!outcome.skipped)
         outcome.best =
             winner->is_found ? record_find(&record, winner->trial.config) : record_best(&record);
-    for (size_t i = 0; i < record.trials.count && outcome.best; i++)
+    for (size_t i = 0; i < record.trials.count && !outcome.skipped; i++)
         if (record.trials.items[i].marks & MARK_BASELINE)
             outcome.baseline = &record.trials.items[i];
     outcome.audit = winner->is_found ? &winner->audit : NULL;
+    outcome.fallback_count = winner->fallback_count;
+    outcome.fallbacks = winner->fallbacks;
     outcome.time.final_round = winner->final_round_seconds;
     outcome.time.audit = winner->audit_seconds;
     outcome.time.total = trial_log_seconds(log);
@@ -45,8 +48,9 @@ static void report(const TrialLog *log, const Winner *winner, const TuneOptions 
 // The program's own launch may pass its first replay and fail a later one.
 static void check_baseline_held(Arena *arena, const Problem *problem, const TrialLog *log,
                                 Winner *winner, Warnings *warnings, Outcome *outcome) {
-    Config config;
-    const Trial *own = problem_baseline(problem, &config) ? trial_log_find(log, config) : NULL;
+    const Trial *own = problem->tunable->is_captured
+                           ? trial_log_find(log, problem_programs_launch(problem))
+                           : NULL;
     if (own && own->status != STATUS_OK) {
         winner->is_found = false;
         outcome->skipped = arena_format(arena, "it is not deterministic: %s", own->reason);
@@ -93,8 +97,9 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
     // 2. Verify and roughly time what the search asks for. With no reference, vote; with one, see
     // whether the failures point at it.
     SearchReport search;
-    SearchSetup setup = {verifier, log, is_shard ? NULL : races, options};
-    if (!search_steps(arena, &setup, survey.space, &stored, &search, error) ||
+    SearchSetup setup = {verifier, log, is_shard ? NULL : races, options, {0}};
+    if ((!is_shard && !problem_baseline(arena, problem, &setup.baseline, error)) ||
+        !search_steps(arena, &setup, survey.space, &stored, &search, error) ||
         !revote_finally(verifier, log, error) ||
         !check_reference(verifier, log, options->check.warnings, error) ||
         !find_compile_log(arena, problem, log, &outcome->compile_log, error))
@@ -103,11 +108,14 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
     outcome->stop_reason = search.stop_reason;
     outcome->time = search.time;
 
-    // 3. Time the contenders closely and audit the fastest, until one passes.
+    // 3. Time the contenders closely and audit the fastest, until one passes. Find fallbacks for
+    // the sizes that it cannot serve.
     Winner winner = {0};
     if (!is_shard && !winner_choose(arena, &setup, stored.incumbent, &winner, error)) return false;
     check_baseline_held(arena, problem, log, &winner, options->check.warnings, outcome);
-    if (!trial_log_conclude(log, options->objective, error) ||
+    if ((winner.is_found && !fallbacks_choose(arena, &setup, survey.space, stored.incumbent,
+                                              &winner, &outcome->gaps, error)) ||
+        !trial_log_conclude(log, options->objective, error) ||
         (winner.is_found && !winner.doubt &&
          !(winner_compare_with_program(arena, &setup, &winner, &outcome->baseline, error) &&
            rounding_gain(arena, &setup, survey.space, &winner, &outcome->with_rounding, error))))
@@ -131,7 +139,7 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
 bool tune_problem(const Problem *problem, GpuPool *gpus, RaceChecker *races,
                   const TuneOptions *options, double started_at, bool *found, Error *error) {
     Arena arena = {0};
-    Outcome outcome = {0};
+    Outcome outcome = {.has_saved_launches = problem->tunable->has_saved_launches};
     bool ok = run_stages(&arena, problem, gpus, races, options, started_at, &outcome, found, error);
     if (!ok && error->kind == ERROR_INTERRUPTED && outcome.journal_path)
         error_set(error, ERROR_INTERRUPTED, "interrupted; %s holds the trials so far, and %s",

@@ -120,7 +120,7 @@ static bool trace_saved_launches(Auditor *auditor, Winner *winner, Error *error)
     const Problem *problem = verifier_problem(setup->verifier);
     const CheckOptions *check = &setup->options->check;
     if (!problem->tunable->has_saved_launches || auditor->baseline ||
-        problem_is_baseline(problem, winner->trial.config))
+        problem_is_programs_launch(problem, winner->trial.config))
         return true;
     show_progress(setup, "tracing");
     auditor->baseline = arena_allocate(auditor->arena, 1, sizeof(Baseline));
@@ -129,8 +129,7 @@ static bool trace_saved_launches(Auditor *auditor, Winner *winner, Error *error)
         return false;
     winner->doubt = auditor->baseline->doubt;
     if (!winner->doubt) return true;
-    Config own;
-    const Trial *kept = problem_baseline(problem, &own) ? trial_log_find(setup->log, own) : NULL;
+    const Trial *kept = setup->baseline.shapes ? trial_log_find(setup->log, setup->baseline) : NULL;
     winner->is_found = kept && kept->status == STATUS_OK;
     trial_log_clear_marks(setup->log);
     if (!winner->is_found) return true;
@@ -151,6 +150,25 @@ static bool audit_winner(Auditor *auditor, Winner *winner, Error *error) {
     return winner->trial.status == STATUS_OK || audit_until_one_passes(auditor, error);
 }
 
+bool winner_audit(Arena *arena, const SearchSetup *setup, Trial *trial, Audit *audit,
+                  Error *error) {
+    return audit_and_log(&(Auditor){arena, .setup = setup}, trial, audit, error);
+}
+
+// The user should learn of a fault in the launch that they ship, even though it has lost.
+static bool audit_beaten_baseline(const Auditor *auditor, Winner *winner, Error *error) {
+    const SearchSetup *setup = auditor->setup;
+    const Trial *own = setup->baseline.shapes ? trial_log_find(setup->log, setup->baseline) : NULL;
+    if (!own || own->status != STATUS_OK || own->marks & MARK_WINNER ||
+        verifier_problem(setup->verifier)->tunable->has_saved_launches)
+        return true;
+    double started = clock_seconds();
+    Trial trial = *own;
+    bool ok = winner_audit(auditor->arena, setup, &trial, &(Audit){0}, error);
+    winner->audit_seconds += clock_seconds() - started;
+    return ok;
+}
+
 bool winner_choose(Arena *arena, const SearchSetup *setup, const ConfigEntry *incumbent,
                    Winner *winner, Error *error) {
     Auditor auditor = {arena, setup, false, NULL};
@@ -164,6 +182,8 @@ bool winner_choose(Arena *arena, const SearchSetup *setup, const ConfigEntry *in
         winner->final_round_seconds += timed - started;
         winner->audit_seconds += clock_seconds() - timed;
     } while (ok && winner->is_found && winner->trial.status != STATUS_OK);
+    ok = ok && audit_beaten_baseline(&auditor, winner, error);
+    if (ok && setup->baseline.shapes) trial_log_mark(setup->log, setup->baseline, MARK_BASELINE);
     if (ok && winner->is_found) audit_give_warnings(&winner->audit, setup->options->check.warnings);
 
     const Trial *committed = incumbent ? trial_log_find(setup->log, incumbent->config) : NULL;

@@ -9,6 +9,9 @@
 bool winner_choose(Arena *arena, const SearchSetup *setup, const ConfigEntry *incumbent,
                    Winner *winner, Error *error);
 
+// Audits one trial that has passed, and logs what becomes of it.
+bool winner_audit(Arena *arena, const SearchSetup *setup, Trial *trial, Audit *audit, Error *error);
+
 // Sets *baseline to the program's launch, timed beside the winner, where a spec's code replaces the
 // program's; else to NULL.
 bool winner_compare_with_program(Arena *arena, const SearchSetup *setup, const Winner *winner,

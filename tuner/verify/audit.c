@@ -98,7 +98,7 @@ static Audit pass_unchecked(Arena *arena, const Problem *problem) {
                    .races = RACES_NOT_CHECKED,
                    .races_note = note,
                    .trace_note = note,
-                   .is_baseline = true,
+                   .is_programs_launch = true,
                    .verified_count = 1,
                    .verified = arena_copy(arena, all, sizeof *all)};
 }
@@ -119,7 +119,7 @@ static bool check_reference_too(const struct AuditCheck *check, Audited *audited
 
 bool audit_run(Arena *arena, const AuditSetup *setup, Trial *trial, Audit *audit, Error *error) {
     const Problem *problem = verifier_problem(setup->verifier);
-    if (problem_is_baseline(problem, trial->config)) {
+    if (problem_is_programs_launch(problem, trial->config)) {
         *audit = pass_unchecked(arena, problem);
         return true;
     }

@@ -89,7 +89,8 @@ static bool trace_tuned(Audited *audited, Error *error) {
 
 bool check_accesses(Audited *audited, Error *error) {
     const Problem *tuned = verifier_problem(audited->tuned.verifier);
-    if (audited->trial->time_us > LONG_LAUNCH_US && !tuned->tunable->has_fixed_data) {
+    if (audited->trial->time_us > LONG_LAUNCH_US && !tuned->tunable->has_fixed_data &&
+        problem_can_resize(tuned, audited->trial->config)) {
         Arena scratch = {0};
         Size size = smaller_size(audited);
         bool ok = size_equal(&size, &tuned->size) || trace_smaller(&scratch, audited, size, error);

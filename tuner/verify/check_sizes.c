@@ -77,6 +77,11 @@ bool check_other_sizes(Audited *audited, Error *error) {
         audit->size_failure = "its data comes from files, so no other size was tried";
         return true;
     }
+    if (!problem_can_resize(tuned, audited->trial->config)) {
+        audit->size_failure =
+            "the spec's rules do not give this launch, so no other size was tried";
+        return true;
+    }
     Size sizes[MAX_AWKWARD_SIZES];
     int count = awkward_sizes(tuned, audited->trial->config, sizes);
     bool ok = true, was_tried = false;

@@ -37,6 +37,7 @@ function facts(run) {
     const ties = run.marked.filter((trial) => run.roles(trial).includes("tie")).length;
     const standing = ties ? `tied with ${ties} ${ties > 1 ? "others" : "other"}` : "no ties";
     return [
+        baselineFact(run, "Over your launch", run.baseline),
         run.isConcluded
             ? bestFact(run, `Winner by ${run.objective}`, standing)
             : bestFact(run, "Fastest so far", "no final round has chosen a winner"),
@@ -45,7 +46,6 @@ function facts(run) {
             duration(run.time[run.best]),
             run.spread[run.best] ? `spread ${percent(run.spread[run.best])}` : "",
         ),
-        baselineFact(run, "Over the program's launch", run.baseline),
         baselineFact(run, "Over the textbook shape", run.textbook),
         baselineFact(run, "Over the occupancy API", run.suggested),
         verified,
@@ -118,6 +118,7 @@ function showRun(runs, run) {
         effects(run),
         failures(run),
         trialTable(run),
+        ...DATA.ranges.flatMap(rangeParts),
         html(
             "footer",
             {},
@@ -130,6 +131,15 @@ function showRun(runs, run) {
     window.matchMedia("(prefers-color-scheme: dark)").onchange = () => showRun(runs, run);
 }
 
+function showRanges() {
+    const [{ kernel, range }] = DATA.ranges;
+    const footer = html("footer", {}, `Page by tune ${DATA.version}.`);
+    document.title = `${kernel} ${sizesLabel(range)} · tune report`;
+    const parts = DATA.ranges.flatMap(rangeParts).filter(Boolean);
+    document.querySelector("main").replaceChildren(...parts, footer);
+    window.matchMedia("(prefers-color-scheme: dark)").onchange = showRanges;
+}
+
 // A shell's * gives 1024 before 64.
 function naturalOrder(a, b) {
     const key = (run) => [run.kernel, run.device, run.size, run.shard].join(" ");
@@ -137,4 +147,5 @@ function naturalOrder(a, b) {
 }
 
 const RUNS = DATA.runs.map((data) => new Run(data)).sort(naturalOrder);
-showRun(RUNS, RUNS[0]);
+if (RUNS.length) showRun(RUNS, RUNS[0]);
+else showRanges();

@@ -224,3 +224,107 @@ TUNE_INLINE tune_match tune_find_loadable(tune_table table, const tune_target *t
 }
 
 #endif
+
+#ifndef TUNE_PLACES_1
+#define TUNE_PLACES_1
+
+/* A place is a tuned size or a part of a range. Each device's places are the leaves of a tree, so
+   that the nearest is found in a time that hardly grows with their number. */
+typedef struct {
+    double cut;    /* sizes below it lie nearer the next node than node `other`; a leaf's rank */
+    int dimension; /* of the cut; or one of these, for a leaf */
+    int other;     /* for a leaf, where its entries start in `choices` */
+} tune_node;
+
+enum { TUNE_SIZE_LEAF = -1, TUNE_PART_LEAF = -2, TUNE_MAX_DEPTH = 32, TUNE_MAX_DIMENSIONS = 8 };
+
+typedef struct {
+    const int *roots; /* by device */
+    const tune_node *nodes;
+    const double *bounds; /* by node, then by dimension: the least and the greatest below it */
+    const int *choices;   /* lists of entries to try in turn, each ending with -1 */
+    const tune_target *targets; /* by entry; null if any device can use any */
+} tune_places;
+
+typedef struct {
+    double ratio, rank;
+    int node, device;
+} tune_place;
+
+/* As tune_ratio(), to the nearest size within a node's bounds, but 1 for a size within them. */
+TUNE_INLINE double tune_ratio_to(const double *bounds, const double *size, int count) {
+    double larger = 1, smaller = 1;
+    for (int i = 0; i < count; i++) {
+        double at_least = size[i] > bounds[2 * i] ? size[i] : bounds[2 * i];
+        double at_most = size[i] < bounds[2 * i + 1] ? size[i] : bounds[2 * i + 1];
+        larger *= at_least;
+        smaller *= at_most;
+    }
+    return larger / smaller;
+}
+
+TUNE_INLINE void tune_nearest_place(const tune_places *places, int device, const double *size,
+                                    int count, tune_place *best) {
+    int waiting[TUNE_MAX_DEPTH], depth = 0;
+    for (int at = places->roots[device]; at >= 0;) {
+        const tune_node *node = &places->nodes[at];
+        for (; node->dimension >= 0; node = &places->nodes[at]) {
+            int is_below = size[node->dimension] < node->cut;
+            waiting[depth++] = is_below ? node->other : at + 1;
+            at = is_below ? at + 1 : node->other;
+        }
+        double ratio = tune_ratio_to(places->bounds + 2 * count * at, size, count);
+        if (ratio < best->ratio || (ratio <= best->ratio && node->cut > best->rank))
+            best->ratio = ratio, best->rank = node->cut, best->node = at, best->device = device;
+        for (at = -1; depth && at < 0;) {
+            at = waiting[--depth];
+            if (tune_ratio_to(places->bounds + 2 * count * at, size, count) > best->ratio) at = -1;
+        }
+    }
+}
+
+/* Tries the entries of the nearest place, on the nearest device. Only if none fits is every entry
+   tried. `loadable` has room for each device. */
+TUNE_INLINE tune_match tune_choose(const tune_table *table, const tune_places *places,
+                                   tune_tuned_device *loadable, const tune_device *device,
+                                   const long long *size, int *entry, tune_plan *steps) {
+    double extents[TUNE_MAX_DIMENSIONS] = {0};
+    for (int i = 0; i < table->dimension_count; i++) {
+        if (size[i] < 1) return TUNE_MATCH_NONE;
+        extents[i] = (double)size[i];
+    }
+    if (!device || !table->may_serve(size, device->sm_count)) return TUNE_MATCH_NONE;
+    int own = device->name ? table->device_count - 1 : -1;
+    while (own >= 0 && strcmp(table->devices[own].name, device->name) != 0) own--;
+
+    tune_place best = {DBL_MAX, 0, -1, 0};
+    long long tier = -1;
+    for (int pass = 0; pass < 2; pass++)
+        for (int tuned = 0; tuned < table->device_count; tuned++) {
+            int first = table->devices[tuned].first_entry;
+            if (places->targets && !tune_target_loads(places->targets[first], device->arch))
+                continue;
+            long long its = tune_tier(table, device, own, tuned);
+            if (!pass && (tier < 0 || its < tier)) tier = its;
+            if (pass && its == tier)
+                tune_nearest_place(places, tuned, extents, table->dimension_count, &best);
+        }
+    if (best.node < 0) return TUNE_MATCH_NONE;
+
+    const tune_node *leaf = &places->nodes[best.node];
+    for (const int *choice = places->choices + leaf->other; *choice >= 0; choice++) {
+        if (!tune_fit(table, *choice, table->devices[best.device].arch, device, size, steps))
+            continue;
+        *entry = *choice;
+        if (tier > 0) return TUNE_MATCH_OTHER_DEVICE;
+        int is_exact = leaf->dimension == TUNE_SIZE_LEAF;
+        for (int i = 0; i < table->dimension_count; i++)
+            is_exact &= tune_row(table, *entry)[1 + i] == size[i];
+        return is_exact ? TUNE_MATCH_EXACT : TUNE_MATCH_NEAREST_SIZE;
+    }
+    return places->targets
+               ? tune_find_loadable(*table, places->targets, loadable, device, size, entry, steps)
+               : tune_find(table, device, size, entry, steps);
+}
+
+#endif
