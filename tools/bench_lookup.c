@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "many.h"
 #include "tuned.h"
 
 enum { CALLS = 1000000, ROUNDS = 7 };
@@ -16,6 +17,11 @@ static unsigned matmul(const tune_device *device, long long n) {
 static unsigned sgemm(const tune_device *device, long long n) {
     sgemm_config_t config = sgemm_config(device, n);
     return config.grid[0] + config.grid[1] + config.block[0] + (unsigned)config.shared;
+}
+
+static unsigned softmax(const tune_device *device, long long n) {
+    softmax_config_t config = softmax_config(device, n, n);
+    return config.grid[0] + config.block[0] + (unsigned)config.shared;
 }
 
 // The pointer is volatile so that the compiler cannot lift the call out of the loop.
@@ -45,5 +51,6 @@ int main(void) {
     printf("%-8s%8s%14s%14s%8s\n", "ns", "exact", "nearest size", "other device", "none");
     measure("matmul", matmul, &matmul_tune_table);
     measure("sgemm", sgemm, &sgemm_tune_table);
+    measure("softmax", softmax, &softmax_tune_table);
     return 0;
 }

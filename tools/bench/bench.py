@@ -12,6 +12,7 @@ import ceilings
 import mutants
 import picks
 import programs
+import ranges
 import versus
 from harness import ROOT, Bench, Failure
 
@@ -28,6 +29,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "sgemm": versus.sgemm,
     "mutants": mutants.mutants,
     "refusals": mutants.refusals,
+    "ranges": ranges.ranges,
     "overhead": programs.overhead,
     "programs": programs.programs,
 }

@@ -4,6 +4,7 @@
 # make bench-ceilings  the tuned library against a copy and cuBLAS
 # make bench-mutants   wrong kernels committed and right ones refused; RIGHT=FOLDER adds right ones
 # make bench-programs  what capture and apply cost; PROGRAMS=FILE adds the commands that it lists
+# make bench PARTS=ranges  the time to tune a range of sizes, and its regret at other sizes
 # PARTS= chooses other parts, and BENCH_OPTIONS= passes options. PYTHON= names an interpreter that
 # already has tools/bench/requirements.txt; without it they are installed under build/.
 .PHONY: bench bench-picks bench-ceilings bench-mutants bench-programs
