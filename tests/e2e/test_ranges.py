@@ -79,7 +79,7 @@ def test_the_regret_is_from_sizes_that_the_choice_did_not_use(tune, tmp_path):
     )
 
 
-def test_a_second_run_resumes_and_changes_nothing(tune, tmp_path):
+def test_a_second_run_resumes_and_a_third_changes_nothing(tune, tmp_path):
     spec = spec_by_size(tmp_path)
     interrupted = tune.start(spec, *RANGE)
     wait_until(lambda: len(journals(tmp_path)) > 20)
@@ -91,14 +91,25 @@ def test_a_second_run_resumes_and_changes_nothing(tune, tmp_path):
     assert "(updated)" in tune(spec, *RANGE).stdout
     assert all(path.read_text().startswith(text) for path, text in kept.items())
     assert not list(tmp_path.rglob("*.old-*"))
-    before = config_path(tmp_path, "k").read_bytes()
-    tune(spec, *RANGE, "--fresh", env={"STANDIN_NOISE": 0.03})
-    assert config_path(tmp_path, "k").read_bytes() == before
+    assert "(unchanged)" in tune(spec, *RANGE).stdout
 
 
-@pytest.mark.parametrize("wrong_at", ["n == 100", "n % 7 == 3"])
-def test_one_that_is_wrong_anywhere_is_left_out(tune, tmp_path, wrong_at):
-    spec = spec_by_size(tmp_path, right=f"blockDim.x != 64 || !({wrong_at})")
+def test_the_incumbent_stays_unless_it_is_clearly_beaten(tune, tmp_path):
+    spec = write_spec(tmp_path, block=[[32, 126, 128]])
+    for best, committed in (126, 126), (128, 126), (32, 32):
+        tune(spec, "--size", "1..40", "--fresh", env={"STANDIN_BEST_BLOCK": best})
+        assert entry(tmp_path)["block"][0] == committed
+
+
+def test_the_corners_are_verified(tune, tmp_path):
+    code = kernel(0, right="blockDim.x != 128 || n != 2003")
+    spec = write_spec(tmp_path, code=code, block=[[64, 128]])
+    result = tune(spec, "--size", "2003..6001", "--json").json()
+    assert [each["block"][0] for each in result["choices"]] == [64]
+
+
+def test_one_that_is_wrong_anywhere_is_left_out(tune, tmp_path):
+    spec = spec_by_size(tmp_path, right="blockDim.x != 64 || n % 7 != 3")
     result = tune(spec, *RANGE, "--json").json()
     assert sorted(each["block"][0] for each in result["choices"]) == [128, 256]
     assert "left out, such as 64 at n=" in result["warnings"][0]

@@ -1,5 +1,6 @@
 #include "emit/report.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -33,7 +34,7 @@ static bool run(const Arguments *arguments, Error *error) {
     bool ok = check_output(output, error);
     for (int i = 0; ok && i < arguments->operand_count; i++) {
         const char *path = arguments->operands[i];
-        if (ends_with(path, ".json") && !journal_recognise(path))
+        if (fnmatch("*.json", path, FNM_CASEFOLD) == 0 && !journal_recognise(path))
             ok = cJSON_AddItemReferenceToArray(ranges, range_record_read(arena, path, error));
         else
             ok = journal_read(arena, path, &records[count++], error);
