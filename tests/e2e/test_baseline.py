@@ -146,3 +146,26 @@ def test_no_listed_grid_is_called_the_textbook_shape(tune, tmp_path):
     text = tune(spec).stdout
     assert "textbook" not in text and "128 grid 1" in text and "128 grid 4" in text
     assert "textbook" not in json.loads(tune(spec, "--json").stdout)
+
+
+def test_a_value_that_the_spec_does_not_list_counts_for_staleness(tune, tmp_path):
+    code = f"""__device__ float listed(float x) {{ return x + x; }}
+    __device__ float own(float x) {{ return 2 * x; }}
+    extern "C" __global__ void twice(float *dst, const float *src, int n) {{
+        {INDEX}
+        if (i < n) dst[i] = WAY(src[i]);
+    }}"""
+    spec = write_spec(tmp_path, code=code, params={"WAY": ["listed"]}, reference=None)
+    tune(spec, "--baseline", 128, "--baseline-param", "WAY=own")
+    assert entry(tmp_path)["params"] == {"WAY": "own"}
+    tune("check")
+    edit(tmp_path / "twice.cu", "2 * x", "3 * x")
+    assert "stale" in tune("check", expect=1).stdout
+
+
+def test_its_field_in_the_header_holds_such_a_value(tune, tmp_path):
+    spec = write_spec(
+        tmp_path, code=STRIDE + "\nlong long p = P;", params={"P": [1]}, reference=None
+    )
+    tune(spec, "--baseline", 128, "--baseline-param", "P=5000000000")
+    assert "long long P;" in tune("header", spec, "--no-embed").stdout

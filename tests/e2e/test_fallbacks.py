@@ -85,3 +85,11 @@ def test_an_edited_one_is_illegal_and_a_damaged_one_is_named(tune, tmp_path):
     config["entries"][0]["alternatives"] = [7]
     path.write_text(json.dumps(config))
     assert "alternatives[0]: must be an object" in tune("check", expect=2).stderr
+
+
+def test_a_compile_that_does_not_finish_costs_only_the_fallback(tune, tmp_path):
+    keys = {"params": {"SLOWNESS": [2, 3]}, "restrict": ["SLOWNESS == 3 or n % 8 == 0"]}
+    spec = write_spec(tmp_path, code=PAIRS, block=[[128]], **keys)
+    tune.use_own_cache()
+    run = tune(spec, "--json", env={"STANDIN_COMPILER_CRASHES": "SLOWNESS 3"}).json()
+    assert entry(tmp_path)["params"] == {"SLOWNESS": 2} and {"n": 1001} in run["no_launch"]["sizes"]

@@ -200,6 +200,8 @@ def test_two_dimensions_and_their_report(tune, tmp_path):
 def test_a_short_range(tune, tmp_path, sizes, checks):
     result = tune(write_spec(tmp_path), "--size", sizes, "--json").json()
     assert result["configs"] == 1 and len(result["checks"]) == checks
+    assert (result["regret"] is None) == (checks == 0)
+    tune("report", result["record"], "-o", "range.html")
 
 
 @pytest.mark.parametrize(

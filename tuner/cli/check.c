@@ -140,9 +140,11 @@ static void check_coverage(Check *check, const Committed *committed, const Size 
     HashIndex present = {0};
     for (size_t i = 0; i < file->count; i++) {
         const ConfigEntry *entry = &file->entries[i];
-        hash_index_put(&present, config_entry_key(entry->device, sizes ? &entry->size : NULL), i);
+        if (!sizes || !entry->range)
+            hash_index_put(&present, config_entry_key(entry->device, sizes ? &entry->size : NULL),
+                           i);
         for (size_t s = 0; sizes && entry->range && s < size_count; s++)
-            if (size_range_contains(&entry->range->sizes, &sizes[s]))
+            if (entry_serves(committed->spec, entry, &sizes[s]))
                 hash_index_put(&present, config_entry_key(entry->device, &sizes[s]), i);
     }
     const char **device = required_devices(check, file);

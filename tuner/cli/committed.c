@@ -139,6 +139,8 @@ char *command_to_tune(const Arguments *arguments, const Committed *committed,
             text_printf(&command, " --size %s",
                         entry->range ? size_range_slug(arena, &entry->range->sizes)
                                      : size_slug(arena, &entry->size));
+        if (entry->range && entry->range->most_configs)
+            text_printf(&command, " --max-configs %d", entry->range->most_configs);
         if (entry->cache != CACHE_WARM)
             text_printf(&command, " --cache %s", CACHE_NAMES[entry->cache]);
         if (entry->objective != OBJECTIVE_TIME)

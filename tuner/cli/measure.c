@@ -7,6 +7,7 @@
 #include "problem/capture_entry.h"
 #include "problem/from_spec.h"
 #include "spec/captured.h"
+#include "tuning/range_recheck.h"
 #include "tuning/recheck.h"
 
 // A refresh keeps the committed time unless the new one differs by more than this share of it.
@@ -56,6 +57,15 @@ static bool renew(const Measurer *measurer, ConfigEntry *entry, Trial *trial, Er
 static bool renew_all(const Measurer *measurer, ConfigEntry *entry, CheckResult *result,
                       bool *can_record, Error *error) {
     Arena *arena = measurer->arena;
+    if (entry->range) {
+        const char *failure = NULL;
+        if (!range_recheck(arena, measurer->tunable, measurer->card, &measurer->options, entry,
+                           &failure, error))
+            return false;
+        if (failure) result->status = CHECK_FAILED, result->reason = failure;
+        *can_record = !failure;
+        return true;
+    }
     for (int i = 0; i <= entry->alternative_count && *can_record; i++) {
         ConfigEntry *choice = i ? &entry->alternatives[i - 1] : entry;
         const char *which = i ? arena_format(arena, "alternatives[%d]: ", i - 1) : "";
@@ -64,7 +74,7 @@ static bool renew_all(const Measurer *measurer, ConfigEntry *entry, CheckResult 
         if (!renew(measurer, choice, &trial, error)) return false;
         if (!i) result->measured_us = trial.time_us;
         if (trial.status == STATUS_OK && (!had_any_size || choice->audit.any_size)) continue;
-        *can_record = trial.status == STATUS_OK && !i && !entry->range;
+        *can_record = trial.status == STATUS_OK && !i;
         result->status = CHECK_FAILED;
         result->reason =
             trial.status == STATUS_OK

@@ -44,12 +44,10 @@ const Trial *findings_marked(const Record *record, unsigned mark) {
 }
 
 bool findings_grid_is_tuned(const Record *record) {
-    Layout params = record->info.layout;
-    params.step_count = 0;
     HashIndex seen = {0};
     for (size_t i = 0; i < record->trials.count; i++) {
         Config config = record->trials.items[i].config;
-        Hash key = config_key(&params, config);
+        Hash key = config_params_key(&record->info.layout, config);
         for (int step = 0; step < record->info.layout.step_count; step++) {
             const Shape *shape = &config.shapes[step];
             key = hash_bytes(key, shape->block, sizeof shape->block);

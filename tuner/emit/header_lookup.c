@@ -8,16 +8,21 @@
 typedef enum { FIELD_INT, FIELD_LONG, FIELD_DOUBLE, FIELD_STRING } FieldType;
 static const char *const FIELD_TYPES[] = {"int ", "long long ", "double ", "const char *"};
 
-static FieldType field_type(Value values) {
+static FieldType widened(FieldType widest, Value value) {
+    FieldType type = value.kind == VALUE_STRING            ? FIELD_STRING
+                     : value.kind == VALUE_FLOAT           ? FIELD_DOUBLE
+                     : value.integer == (int)value.integer ? FIELD_INT
+                                                           : FIELD_LONG;
+    return type > widest ? type : widest;
+}
+
+static FieldType field_type(const Section *section, int param) {
+    Value values = section->spec->params[param].values;
     FieldType widest = FIELD_INT;
-    for (uint32_t i = 0; i < values.count; i++) {
-        Value value = values.items[i];
-        FieldType type = value.kind == VALUE_STRING            ? FIELD_STRING
-                         : value.kind == VALUE_FLOAT           ? FIELD_DOUBLE
-                         : value.integer == (int)value.integer ? FIELD_INT
-                                                               : FIELD_LONG;
-        if (type > widest) widest = type;
-    }
+    for (uint32_t i = 0; i < values.count; i++) widest = widened(widest, values.items[i]);
+    for (size_t i = 0; i < section->file->count; i++) // a baseline's value need not be listed
+        if (section->file->entries[i].is_baseline)
+            widest = widened(widest, section->file->entries[i].config.params[param]);
     return widest;
 }
 
@@ -51,7 +56,7 @@ static void add_struct(Section *section) {
     }
     text_append(text, "    tune_match match;\n");
     for (int i = 0; i < layout->param_count; i++)
-        text_printf(text, "    %s%s;\n", FIELD_TYPES[field_type(section->spec->params[i].values)],
+        text_printf(text, "    %s%s;\n", FIELD_TYPES[field_type(section, i)],
                     section_name(section, &fields, layout->param_names[i]));
     text_append(text, "    double time_us; /* as tuned; 0 unless the match is exact */\n");
     text_printf(text, "} %s_config_t;\n\n", section->name);
@@ -135,6 +140,8 @@ static void add_blank_shapes(Text *text, const Layout *layout, Config config) {
 static void add_results(Section *section) {
     const Spec *spec = section->spec;
     Text *text = &section->text;
+    FieldType types[MAX_PARAMS];
+    for (int p = 0; p < spec->layout.param_count; p++) types[p] = field_type(section, p);
     text_printf(text, "static const %s_config_t %s_tune_results[] = {\n", section->name,
                 section->name);
     for (size_t i = 0; i < section->file->count; i++) {
@@ -142,9 +149,9 @@ static void add_results(Section *section) {
         add_blank_shapes(text, &spec->layout, section->file->entries[i].config);
         text_append(text, ", TUNE_MATCH_NONE");
         for (int p = 0; p < spec->layout.param_count; p++)
-            text_printf(text, ", %s",
-                        field_value(section->arena, field_type(spec->params[p].values),
-                                    section->file->entries[i].config.params[p]));
+            text_printf(
+                text, ", %s",
+                field_value(section->arena, types[p], section->file->entries[i].config.params[p]));
         text_printf(text, ", %g},\n", section->file->entries[i].time_us);
     }
     text_append(text, "};\n\n");

@@ -125,7 +125,8 @@ void header_add_places(Section *section, const char *targets) {
          entry++) {
         add_places(&tables, entry, positions, &places);
         positions += entry->alternative_count + 1;
-        if (entry + 1 < end && entries_share_a_device(entry, entry + 1)) continue;
+        if (!places.count || (entry + 1 < end && entries_share_a_device(entry, entry + 1)))
+            continue;
         qsort(places.items, places.count, sizeof(Place), by_precedence);
         for (size_t i = 0; i < places.count; i++)
             places.items[i].rank = (int)(tables.nodes.count + i);

@@ -7,24 +7,21 @@
 #include "emit/progress.h"
 #include "emit/summary.h"
 
-static void print_headline(Arena *arena, const RangeOutcome *outcome) {
-    double least = INFINITY, most = 0;
+static void print_headline(const RangeOutcome *outcome) {
+    double least = INFINITY, most = 0, speedup = range_speedup(outcome);
     for (const RangeCheck *at = outcome->checks; at < outcome->checks + outcome->check_count;
          at++) {
-        if (at->baseline_failure) {
-            terminal_print(stdout, STYLE_BAD, "Your launch fails at %s: %s\n",
-                           size_describe(arena, &at->size), at->baseline_failure);
-            return;
-        }
         if (at->time_us == 0) continue;
         least = fmin(least, at->baseline_us / at->time_us);
         most = fmax(most, at->baseline_us / at->time_us);
     }
-    if (range_speedup(outcome) > 0)
+    if (outcome->baseline_failure)
+        terminal_print(stdout, STYLE_BAD, "Your launch fails %s\n", outcome->baseline_failure);
+    else if (speedup > 0)
         terminal_print(
-            stdout, STYLE_GOOD,
+            stdout, speedup < 0.995 ? STYLE_WARNING : STYLE_GOOD,
             "The choice is %.2f times as fast as your launch (%.2f to %.2f, at %d sizes)\n",
-            range_speedup(outcome), least, most, outcome->check_count);
+            speedup, least, most, outcome->check_count);
 }
 
 // By ratio, as the sizes were picked.
@@ -88,7 +85,7 @@ void range_summary_print(const RangeOutcome *outcome) {
                    size_range_describe(&arena, &entry->range->sizes));
     terminal_print(stdout, STYLE_PLAIN, " on %s, %s cache\n", entry->device,
                    CACHE_NAMES[entry->cache]);
-    print_headline(&arena, outcome);
+    print_headline(outcome);
     printf("searched at %d sizes; the contenders were verified and timed at %d\n\n",
            outcome->searched_count, outcome->timed_count);
     Table table = {.columns = COLUMNS, .column_count = LENGTH(COLUMNS)};
@@ -99,7 +96,7 @@ void range_summary_print(const RangeOutcome *outcome) {
         terminal_field("Regret", STYLE_GOOD,
                        "%.1f%% on average and %.1f%% at worst, against a whole search at %d sizes "
                        "that the choice did not use",
-                       100 * outcome->regret.mean, 100 * outcome->regret.worst,
+                       100 * entry->range->regret.mean, 100 * entry->range->regret.worst,
                        outcome->check_count);
     summary_print_gaps(&outcome->gaps);
     Audit audit = weakest_audit(entry);

@@ -47,6 +47,10 @@ Hash config_key(const Layout *layout, Config config) {
     return key;
 }
 
+Hash config_params_key(const Layout *layout, Config config) {
+    return config_key(&(Layout){.param_count = layout->param_count}, config);
+}
+
 char *config_describe(Arena *arena, const Layout *layout, Config config, bool with_grid) {
     Text text = {0};
     for (int i = 0; i < layout->step_count; i++) {

@@ -55,6 +55,7 @@ Config config_copy(Arena *arena, const Layout *layout, Config config);
 
 // Equal for equal configurations, also after a trip through JSON.
 Hash config_key(const Layout *layout, Config config);
+Hash config_params_key(const Layout *layout, Config config); // whatever the shapes
 
 // "160x3", "256 cluster 2 TILE=4", "128 then 32x8"; with_grid gives "160x3 grid 1x22", and
 // any dynamic shared memory.

@@ -216,7 +216,7 @@ bool problem_commit(const Problem *problem, const char *path, ConfigEntry entry,
     Label fingerprint;
     entry.fingerprint = fingerprint.text;
     Arena arena = {0};
-    bool ok = spec_fingerprint(spec, &problem->size, &fingerprint, error) &&
+    bool ok = entry_fingerprint(spec, &entry, &fingerprint, error) &&
               (!spec->is_captured ||
                capture_entry_origin(&arena, spec->capture, &entry.audit, &entry.origin, error)) &&
               configs_commit(path, spec, &entry, changed, error);

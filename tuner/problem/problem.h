@@ -117,7 +117,9 @@ bool problem_variant_is_pending(const struct Variant *variant);
 // Why its compile did not finish, which says nothing about the source; NULL if it did.
 const char *problem_variant_unfinished(const struct Variant *variant);
 void problem_release_variant(const Problem *problem, const struct Variant *variant);
-void problem_request_reference(Arena *arena, const Problem *problem); // held by the arena
+// These two are held by the arena.
+const struct Variant *problem_hold_variant(Arena *arena, const Problem *problem, Config config);
+void problem_request_reference(Arena *arena, const Problem *problem);
 void problem_expect_no_more_variants(const Problem *problem);
 
 bool problem_workload(Arena *arena, const Problem *problem, Config config, Workload *workload,

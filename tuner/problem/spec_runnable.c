@@ -48,6 +48,10 @@ static const Variant *hold(Arena *arena, const Problem *problem, const Variant *
     return variant;
 }
 
+const Variant *problem_hold_variant(Arena *arena, const Problem *problem, Config config) {
+    return hold(arena, problem, problem_request_variant(problem, config));
+}
+
 static const Variant *request_reference(Arena *arena, const Problem *problem) {
     int kind = problem->tunable->state->spec->reference.kind;
     if (kind != REFERENCE_KERNEL && kind != REFERENCE_HOST) return NULL;
@@ -130,7 +134,7 @@ bool problem_runnable(Arena *arena, const Problem *problem, Config config, Runna
     const Spec *spec = problem->tunable->state->spec;
     if (spec->is_captured || (spec->capture && !config.params))
         return captured_runnable(arena, problem, config.shapes, runnable, error);
-    const Variant *variant = hold(arena, problem, problem_request_variant(problem, config));
+    const Variant *variant = problem_hold_variant(arena, problem, config);
     if (!compile_pool_wait(compilers_of(problem), variant, error)) return false;
     *runnable = (Runnable){0};
     if (spec->capture ? !captured_runnable(arena, problem, config.shapes, runnable, error)

@@ -214,6 +214,10 @@ static bool is_combination(const char *stored, Hash meaning, Hash sources, const
     return strcmp(stored, combine(meaning, sources, data).text) == 0;
 }
 
+bool spec_whole_fingerprint(const Spec *spec, const Size *size, Label *fingerprint, Error *error) {
+    return fingerprint_with(spec, spec->whole_meaning, spec->source_hash, size, fingerprint, error);
+}
+
 bool spec_fingerprint_matches(const Spec *spec, const Size *size, const char *stored) {
     Label own;
     if (spec->is_captured)

@@ -10,6 +10,9 @@ void spec_set_meaning(Spec *spec, Hash written_options);
 // either line ending. These three need spec_read_sources().
 bool spec_fingerprint(const Spec *spec, const Size *size, Label *fingerprint, Error *error);
 
+// The same, but over the whole of the spec and of the user's files.
+bool spec_whole_fingerprint(const Spec *spec, const Size *size, Label *fingerprint, Error *error);
+
 // Whether a config's entry is fresh. Use this, not strcmp(): it also knows the older
 // fingerprints, which covered the whole of each file. False if a data file cannot be read.
 bool spec_fingerprint_matches(const Spec *spec, const Size *size, const char *stored);

@@ -7,12 +7,12 @@
 #include "spec/captured.h"
 
 static const char *const KEYS[] = {
-    "device",     "arch",       "sm_count",    "size",     "block",         "grid",
-    "shared",     "steps",      "params",      "time_us",  "cache",         "energy_j",
-    "objective",  "compiler",   "races",       "any_size", "any_size_note", "check",
-    "check_note", "races_note", "fingerprint", "audit",    "accesses",      "accesses_note",
-    "refill",     "cluster",    "captured",    "checksum", "baseline",      "alternatives",
-    "range",      "regret",     "parts",
+    "device",     "arch",       "sm_count",    "size",        "block",         "grid",
+    "shared",     "steps",      "params",      "time_us",     "cache",         "energy_j",
+    "objective",  "compiler",   "races",       "any_size",    "any_size_note", "check",
+    "check_note", "races_note", "fingerprint", "audit",       "accesses",      "accesses_note",
+    "refill",     "cluster",    "captured",    "checksum",    "baseline",      "alternatives",
+    "range",      "regret",     "parts",       "max_configs",
 };
 // What an alternative takes from its entry.
 static const char *const SHARED_KEYS[] = {"device", "arch",  "sm_count",   "objective",
@@ -59,6 +59,8 @@ static void add_alternatives(Arena *arena, cJSON *json, const Layout *layout,
         cJSON_AddItemToArray(list, item);
     }
     if (!entry->range) return;
+    if (entry->range->most_configs)
+        cJSON_AddNumberToObject(json, "max_configs", entry->range->most_configs);
     cJSON_AddItemToObject(json, "regret", regret_to_json(entry->range->regret));
     cJSON_AddItemToObject(json, "parts", range_parts_to_json(entry->range->parts));
 }
@@ -251,6 +253,7 @@ static bool read_range(Arena *arena, const cJSON *json, ConfigEntry *entry, Erro
     const cJSON *sizes = json_member(json, "range"), *regret = json_member(json, "regret");
     if (!sizes) return true;
     TunedRange *range = entry->range = arena_allocate(arena, 1, sizeof *range);
+    range->most_configs = (int)fmin(json_amount(json, "max_configs"), MAX_RANGE_CONFIGS);
     range->regret = (Regret){json_amount(regret, "mean"), json_amount(regret, "worst")};
     if (!size_range_from_json(sizes, &entry->size, &range->sizes, error))
         return FAIL_WITHIN(error, "range");
@@ -320,7 +323,8 @@ bool config_entry_is_news(const Layout *layout, const ConfigEntry *stored,
     bool is_news = stored->misfit || strcmp(stored->fingerprint, fresh->fingerprint) != 0 ||
                    stored->was_edited || !origin_equal(stored->origin, fresh->origin) ||
                    stored->alternative_count != fresh->alternative_count ||
-                   (stored->range && parts_differ(stored->range->parts, fresh->range->parts));
+                   (stored->range && (stored->range->most_configs != fresh->range->most_configs ||
+                                      parts_differ(stored->range->parts, fresh->range->parts)));
     for (int i = 0; !is_news && i <= fresh->alternative_count; i++)
         is_news =
             launch_is_news(layout, config_entry_choice(stored, i), config_entry_choice(fresh, i));

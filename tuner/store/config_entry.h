@@ -10,6 +10,7 @@ typedef struct {
     SizeRange sizes;
     RangeParts parts;
     Regret regret;
+    int most_configs; // 0 for the default
 } TunedRange;
 
 typedef struct ConfigEntry {
@@ -24,6 +25,7 @@ typedef struct ConfigEntry {
     bool by_agreement;
     bool is_baseline; // the user's own launch, to which only the device's limits apply
     bool was_edited;  // so that its device, shape or origin is not what was verified
+    int alternative_count;
     double time_us, energy_j;
     const char *fingerprint;
     int arch;
@@ -35,7 +37,6 @@ typedef struct ConfigEntry {
 
     // Further launches, which have none of their own: a range's others, or else fallbacks in the
     // order in which to try them.
-    int alternative_count;
     struct ConfigEntry *alternatives;
     TunedRange *range; // or NULL; `size` is then only where its own launch was found
 } ConfigEntry;

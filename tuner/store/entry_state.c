@@ -125,12 +125,42 @@ static EntryFinding judge_captured(Arena *arena, const Spec *spec, const ConfigE
     return verdict;
 }
 
+// What a kernel can reach is worked out for the listed values. A baseline's may name other code.
+bool entry_fingerprint(const Spec *spec, const ConfigEntry *entry, Label *fingerprint,
+                       Error *error) {
+    bool is_listed = true;
+    for (int i = 0; i <= entry->alternative_count; i++)
+        for (int p = 0; p < spec->layout.param_count; p++) {
+            const ConfigEntry *choice = config_entry_choice(entry, i);
+            is_listed &= !choice->is_baseline ||
+                         value_in_list(choice->config.params[p], spec->params[p].listed);
+        }
+    return (is_listed ? spec_fingerprint : spec_whole_fingerprint)(spec, &entry->size, fingerprint,
+                                                                   error);
+}
+
+bool entry_serves(const Spec *spec, const ConfigEntry *entry, const Size *size) {
+    if (!entry->range || entry->misfit) return size_equal(&entry->size, size);
+    Arena arena = {0};
+    bool serves = false;
+    RangeParts parts = entry->range->parts;
+    for (const RangePart *part = parts.items; part < parts.items + parts.count; part++)
+        for (int i = 0; i < part->choice_count && size_range_contains(&part->sizes, size); i++) {
+            const ConfigEntry *choice = config_entry_choice(entry, part->choices[i]);
+            SizedSpec sized = entry_sized_spec(&arena, spec, choice);
+            serves |=
+                launch_resize(&arena, &sized, choice->config, size, &(Config){0}, &(Error){0});
+        }
+    arena_free(&arena);
+    return serves;
+}
+
 EntryFinding entry_check(Arena *arena, const Spec *spec, const ConfigEntry *entry) {
     EntryFinding verdict = {.state = ENTRY_STALE, .reason = entry->misfit};
     Error error;
     if (entry->misfit) return verdict;
     if (spec->is_captured) return judge_captured(arena, spec, entry);
-    if (!spec_fingerprint(spec, &entry->size, &verdict.fingerprint, &error)) {
+    if (!entry_fingerprint(spec, entry, &verdict.fingerprint, &error)) {
         verdict.reason = arena_string(arena, error.message);
         return verdict;
     }

@@ -20,5 +20,11 @@ EntryFinding entry_check(Arena *arena, const Spec *spec, const ConfigEntry *entr
 // its place in a run, or tuning would not fix it.
 bool entry_is_legal(const Spec *spec, const ConfigEntry *entry);
 
+bool entry_fingerprint(const Spec *spec, const ConfigEntry *entry, Label *fingerprint,
+                       Error *error); // today's
+
+// Whether it was tuned for that size, or is a range with a launch there.
+bool entry_serves(const Spec *spec, const ConfigEntry *entry, const Size *size);
+
 // The problem that the entry was tuned for, on a device that has its architecture's limits.
 SizedSpec entry_sized_spec(Arena *arena, const Spec *spec, const ConfigEntry *entry);

@@ -19,6 +19,7 @@ struct Journal {
     int conclusions;
     Text line;
     const char *notice;
+    const char *old_path; // of the file that it set aside, or NULL
 };
 
 char *journal_path(Arena *arena, const char *results, const RunInfo *info) {
@@ -151,6 +152,7 @@ static bool start_again(Arena *arena, Journal *journal, const char *why, Record 
                         Error *error) {
     const char *old = journal_set_aside(arena, journal->path, error);
     if (!old) return false;
+    journal->old_path = old;
     journal->notice = arena_format(
         arena, "%s starts again, because %s; %s of its trials carried over, and the old file is %s",
         journal->path, why,
@@ -218,6 +220,10 @@ Journal *journal_open(Arena *arena, const char *path, JournalMode mode, Record *
         return journal;
     journal_close(journal);
     return NULL;
+}
+
+void journal_drop_old(const Journal *journal) {
+    if (journal->old_path) unlink(journal->old_path);
 }
 
 const char *journal_notice(const Journal *journal) {

@@ -29,6 +29,8 @@ Journal *journal_open(Arena *arena, const char *path, JournalMode mode, Record *
 
 const char *journal_notice(const Journal *journal); // why it started again, for the user, or NULL
 
+void journal_drop_old(const Journal *journal); // removes the file that it set aside, if any
+
 bool journal_append(Journal *journal, const Trial *trial, Error *error);
 
 // Appends the run's conclusion: the objective, and which trials carry marks. The last one stands.

@@ -16,7 +16,7 @@ double range_speedup(const RangeOutcome *outcome) {
         sum += log(at->baseline_us / at->time_us);
         count++;
     }
-    return count ? exp(sum / count) : 0;
+    return count && !outcome->baseline_failure ? exp(sum / count) : 0;
 }
 
 static cJSON *check_to_json(const RangeCheck *check) {
@@ -29,7 +29,7 @@ static cJSON *check_to_json(const RangeCheck *check) {
         json_add_rounded(json, "regret", check->time_us / check->best_us - 1, DIGITS);
     }
     if (check->baseline_us > 0) json_add_rounded(json, "baseline_us", check->baseline_us, DIGITS);
-    json_add_text(json, "baseline_failure", check->baseline_failure);
+
     return json;
 }
 
@@ -57,11 +57,14 @@ cJSON *range_outcome_to_json(Arena *arena, const RangeOutcome *outcome) {
     cJSON *json = json_adopt(arena, cJSON_CreateObject());
     cJSON_AddItemToObject(json, "range", size_range_to_json(&entry->range->sizes));
     cJSON_AddNumberToObject(json, "configs", entry->alternative_count + 1);
-    cJSON_AddItemToObject(json, "regret", regret_to_json(outcome->regret));
+    cJSON_AddItemToObject(json, "regret",
+                          outcome->check_count ? regret_to_json(entry->range->regret)
+                                               : cJSON_CreateNull());
     cJSON_AddStringToObject(json, "kernel", outcome->kernel);
     cJSON_AddStringToObject(json, "device", entry->device);
     if (range_speedup(outcome) > 0)
         json_add_rounded(json, "speedup", range_speedup(outcome), DIGITS);
+    json_add_text(json, "baseline_failure", outcome->baseline_failure);
     add_choices(arena, json, outcome);
     cJSON_AddNumberToObject(json, "sizes_searched", outcome->searched_count);
     cJSON_AddNumberToObject(json, "sizes_timed", outcome->timed_count);
@@ -127,9 +130,9 @@ static bool check_record(Arena *arena, const cJSON *json, Error *error) {
         !range_parts_from_json(arena, json_member(json, "parts"), &like, count, &(RangeParts){0},
                                error))
         return false;
-    bool ok = like.count && cJSON_IsArray(checks) && is_amount(regret, "mean") &&
-              is_amount(regret, "worst") && json_string(json, "kernel", NULL) &&
-              json_string(json, "device", NULL) &&
+    bool ok = like.count && cJSON_IsArray(checks) &&
+              (!checks->child || (is_amount(regret, "mean") && is_amount(regret, "worst"))) &&
+              json_string(json, "kernel", NULL) && json_string(json, "device", NULL) &&
               (!json_member(json, "speedup") || is_amount(json, "speedup"));
     cJSON_ArrayForEach(item, choices) ok = ok && json_string(item, "name", NULL);
     cJSON_ArrayForEach(item, checks) ok = ok && check_is_sound(item, &range, count);

@@ -12,7 +12,7 @@ typedef struct {
     Size size;
     int choice; // as for config_entry_choice(); -1 if there is no launch
     double time_us, best_us, baseline_us;
-    const char *failure, *baseline_failure;
+    const char *failure;
 } RangeCheck;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     int searched_count, timed_count; // of sizes
     int check_count;
     const RangeCheck *checks;
-    Regret regret;
+    const char *baseline_failure; // "at n=3: REASON", or NULL
     Gaps gaps;
     const Warnings *warnings;
     double seconds;

@@ -78,9 +78,7 @@ static bool some_size_is_allowed(const Coverage *coverage) {
 }
 
 static Hash params_key(const Coverage *coverage, Config config) {
-    Layout params = coverage->problem->tunable->layout;
-    params.step_count = 0;
-    return config_key(&params, config);
+    return config_params_key(&coverage->problem->tunable->layout, config);
 }
 
 static int count_served(const Coverage *coverage, Config config) {
@@ -92,7 +90,14 @@ static int count_served(const Coverage *coverage, Config config) {
 
 static bool audit_and_add(Coverage *coverage, Config config, Error *error) {
     Fallback fallback = {0};
-    if (!search_try(coverage->setup, config, error)) return false;
+    const struct Variant *variant =
+        problem_hold_variant(coverage->arena, coverage->problem, config);
+    if (!search_try(coverage->setup, config, error)) {
+        // A compile that did not finish costs this fallback, and not the winner.
+        hash_index_put(&coverage->refused, params_key(coverage, config), 0);
+        coverage->failure_count++;
+        return error->kind != ERROR_INTERRUPTED && problem_variant_unfinished(variant);
+    }
     fallback.trial = *trial_log_find(coverage->setup->log, config);
     if (fallback.trial.status == STATUS_OK &&
         !winner_audit(coverage->arena, coverage->setup, &fallback.trial, &fallback.audit, error))

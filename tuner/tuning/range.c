@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "tuning/commit.h"
+#include "tuning/range_baseline.h"
 #include "tuning/range_entry.h"
 #include "tuning/range_regret.h"
 #include "tuning/range_sizes.h"
@@ -21,7 +22,7 @@ enum {
     GAP_QUESTIONS = 256,
     ROUND_GAP = 1024, // half of them are multiples of it, where the range has such
 };
-static const double TIMING_SECONDS = 12;
+static const double TIMING_SECONDS = 10;
 static const double INCUMBENT_MARGIN = 0.01; // in the mean regret
 
 typedef struct {
@@ -48,7 +49,8 @@ static SizePlan plan_sizes(SizePicker *picker, const SizeRange *range) {
     return plan;
 }
 
-static void keep_the_promising(const RangeRun *run, RangeTimes *times) {
+// The first `kept_first` stay in any case.
+static void keep_the_promising(const RangeRun *run, RangeTimes *times, int kept_first) {
     TimeTable table = range_times_table(times);
     int chosen[MAX_RANGE_CONTENDERS];
     bool is_kept[MAX_RANGE_CONTENDERS] = {0};
@@ -58,13 +60,13 @@ static void keep_the_promising(const RangeRun *run, RangeTimes *times) {
     // The best single one gains nothing beside its near equals, but a few stay in case it fails.
     int kept = 0;
     for (int i = 0; i < times->count; i++) kept += is_kept[i];
-    for (int i = 0; i < times->count; i++)
+    for (int i = kept_first; i < times->count; i++)
         if (!is_kept[i] && !times->is_out[i] && kept++ >= SPARE_CONTENDERS)
             range_times_put_out(times, i);
 }
 
 static bool time_contenders(RangeRun *run, SizePicker *picker, const SizePlan *plan,
-                            RangeTimes *times, Error *error) {
+                            RangeTimes *times, int kept_first, Error *error) {
     for (int i = 0; i < plan->searched_count; i++)
         if (!range_times_add(run, times, plan->searched[i], error)) return false;
     times->seconds = 0; // those were the searches'
@@ -74,7 +76,7 @@ static bool time_contenders(RangeRun *run, SizePicker *picker, const SizePlan *p
          size_picker_next(picker, &size);
          tried++) {
         run->options->progress("timing sizes", tried, MAX_RANGE_SIZES, 0);
-        if (tried == SIZES_FOR_ALL) keep_the_promising(run, times);
+        if (tried == SIZES_FOR_ALL) keep_the_promising(run, times, kept_first);
         if (!range_times_add(run, times, size, error)) return false;
     }
     return true;
@@ -88,8 +90,7 @@ static const ConfigEntry *find_incumbent(const RangeRun *run, const ConfigFile *
         return NULL;
     for (int i = 0; i <= entry->alternative_count; i++) {
         const ConfigEntry *choice = config_entry_choice(entry, i);
-        if (choice->audit.version < AUDIT_VERSION ||
-            !tunable_allows(run->problem.tunable, choice->config))
+        if (!choice->is_baseline && !tunable_allows(run->problem.tunable, choice->config))
             return NULL;
     }
     return entry;
@@ -159,34 +160,43 @@ static bool run_stages(RangeRun *run, double started_at, Error *error) {
         return FAIL_AS(error, ERROR_REJECTED,
                        "the spec allows no size that was found in the range");
 
-    // 2. Search the whole space at a few sizes, and time the best of those at many.
+    // 2. Search the whole space at a few sizes, and time the best of those at many. The incumbent's
+    // configurations and the baseline are contenders too.
+    const ConfigEntry *incumbent = find_incumbent(run, &stored.file);
     Found found[MAX_RANGE_CONTENDERS];
     ConfigFile hints;
-    int count;
+    int count = incumbent ? range_entry_launches(incumbent, found) : 0, kept_first = count;
+    if (!range_audit_baseline(run, plan.searched[0], &found[count], error)) return false;
+    count += found[count].config.shapes != NULL;
     if (!range_find_contenders(run, plan.searched, plan.searched_count, found, &count, &hints,
                                error))
         return false;
     RangeTimes *times = range_times_new(run, found, count);
-    if (!time_contenders(run, picker, &plan, times, error)) return false;
+    if (!time_contenders(run, picker, &plan, times, kept_first, error)) return false;
 
     // 3. Choose and audit, then judge at the sizes that were kept back, until the choice holds.
-    AuditedContender *audited = arena_allocate(arena, count, sizeof *audited);
-    const ConfigEntry *incumbent = find_incumbent(run, &stored.file);
     Judged *judged = arena_allocate(arena, 2, sizeof *judged);
+    int contenders[MAX_RANGE_CONFIGS];
     if (incumbent) judged[1].entry = *incumbent;
-    for (int contenders[MAX_RANGE_CONFIGS]; !judged[0].holds;)
-        if (!range_entry_make(run, times, audited, &judged[0].entry, contenders, error) ||
+    while (!judged[0].holds)
+        if (!range_entry_make(run, times, &judged[0].entry, contenders, error) ||
             !judge(run, &plan, &hints, times, contenders, judged, incumbent ? 2 : 1, error))
             return false;
-    judged[0].entry.range->regret = range_regret(judged[0].checks, plan.checked_count);
+
+    // 4. Commit it, unless the incumbent does as well and passes the same checks.
+    bool is_kept = incumbent && judged[1].holds &&
+                   range_regret(judged[1].checks, plan.checked_count).mean <=
+                       range_regret(judged[0].checks, plan.checked_count).mean + INCUMBENT_MARGIN;
+    if (is_kept && !range_entry_check(run, times, incumbent->range->parts, &judged[1].entry,
+                                      contenders, &is_kept, error))
+        return false;
+    TunedRange *chosen = judged[is_kept].entry.range;
+    chosen->regret = range_regret(judged[is_kept].checks, plan.checked_count);
+    chosen->most_configs = options->most_configs == USUAL_RANGE_CONFIGS ? 0 : options->most_configs;
     if (times->failure)
         warnings_add(options->check.warnings, "%s",
                      arena_format(arena, "some fast configurations were left out, such as %s",
                                   times->failure));
-
-    // 4. Commit it, unless the incumbent does as well.
-    bool is_kept = judged[1].holds && range_regret(judged[1].checks, plan.checked_count).mean <=
-                                          judged[0].entry.range->regret.mean + INCUMBENT_MARGIN;
     const Judged *best = &judged[is_kept];
     Problem home = problem_at(&run->problem, best->entry.size);
     RangeOutcome outcome = {
@@ -198,15 +208,15 @@ static bool run_stages(RangeRun *run, double started_at, Error *error) {
         .timed_count = times->size_count,
         .check_count = plan.checked_count,
         .checks = best->checks,
-        .regret = range_regret(best->checks, plan.checked_count),
+        .baseline_failure = run->baseline_failure,
         .gaps = find_gaps(run, &best->entry),
         .warnings = options->check.warnings,
         .config_path = stored.path,
     };
     for (int i = 0; i <= best->entry.alternative_count; i++)
         audit_give_warnings(&config_entry_choice(&best->entry, i)->audit, options->check.warnings);
-    if (!is_kept && !commit_if_unchanged(&run->problem, fingerprint.text, &best->entry, stored.path,
-                                         &outcome.config_changed, error))
+    if (!commit_if_unchanged(&run->problem, fingerprint.text, &best->entry, stored.path,
+                             &outcome.config_changed, error))
         return false;
     outcome.seconds = clock_seconds() - started_at;
     outcome.record_path = range_record_path(arena, options->results, outcome.kernel,
@@ -219,21 +229,14 @@ static bool run_stages(RangeRun *run, double started_at, Error *error) {
 bool tune_range(const Tunable *tunable, GpuPool *gpus, RaceChecker *races,
                 const TuneOptions *options, double started_at, Error *error) {
     Arena arena = {0};
-    RangeRun run = {
-        .arena = &arena,
-        .problem = {tunable, options->range->high, .device = &gpu_pool_description(gpus)->device},
-        .range = *options->range,
-        .gpus = gpus,
-        .races = races,
-        .options = options,
-    };
-    bool ok = run_stages(&run, started_at, error);
+    bool ok = run_stages(range_run_new(&arena, tunable, gpus, races, options, options->range),
+                         started_at, error);
     if (!ok && error->kind == ERROR_INTERRUPTED)
         error_set(error, ERROR_INTERRUPTED, "interrupted; %s holds the trials so far, and %s",
                   path_join(&arena, options->results, RANGE_JOURNALS),
                   options->fresh ? "the command resumes from them without --fresh"
                                  : "the same command resumes from them");
     arena_free(&arena);
-    hash_index_free(&run.opened);
+
     return ok;
 }

@@ -5,7 +5,8 @@
 
 enum { MAX_RANGE_CONTENDERS = 48 }; // fewer than a worker's modules, so none is loaded twice
 
-// Sets `winners` to each size's fastest, as hints for later searches.
+// Adds to the *count contenders that there are. Sets `winners` to each size's fastest, as hints for
+// later searches.
 bool range_find_contenders(RangeRun *run, const Size *sizes, int size_count,
                            Found contenders[MAX_RANGE_CONTENDERS], int *count, ConfigFile *winners,
                            Error *error);

@@ -1,14 +1,14 @@
-// From the contenders' times to an entry whose every configuration has passed the audit.
+// From the contenders' times to an entry whose every configuration is verified across its parts.
 #pragma once
 
 #include "tuning/range_times.h"
 
-typedef struct {
-    bool is_audited;
-    ConfigEntry entry;
-} AuditedContender;
+// Verifies the choices of `parts`, which are contenders, at the parts' corners, and audits each at
+// the greatest size that it serves. One that fails is put out, and *holds is cleared. Otherwise
+// `entry` is made of them, and `contenders` gets the contender of each of its choices.
+bool range_entry_check(RangeRun *run, RangeTimes *times, RangeParts parts, ConfigEntry *entry,
+                       int contenders[MAX_RANGE_CONFIGS], bool *holds, Error *error);
 
-// One that fails is put out, and the choice is made again. `audited` keeps, from one call to the
-// next, those that have passed. `contenders` gets the contender of each of the entry's choices.
-bool range_entry_make(RangeRun *run, RangeTimes *times, AuditedContender *audited,
-                      ConfigEntry *entry, int contenders[MAX_RANGE_CONFIGS], Error *error);
+// Chooses parts and checks them so, until they hold.
+bool range_entry_make(RangeRun *run, RangeTimes *times, ConfigEntry *entry,
+                      int contenders[MAX_RANGE_CONFIGS], Error *error);

@@ -31,6 +31,7 @@ static bool time_closely(Arena *scratch, RangeRun *run, SizeRun *at, const Confi
     if (at->setup.baseline.shapes) baseline = add_finalist(at, at->setup.baseline, trials, &count);
     if (!final_round(at->setup.verifier, OBJECTIVE_TIME, trials, count, error)) return false;
 
+    if (baseline >= 0) size_run_note_baseline(at, &trials[baseline]);
     for (int i = 0; i < entry_count; i++) {
         RangeCheck *check = &checks[i];
         for (int k = 0; k < count; k++)
@@ -40,9 +41,7 @@ static bool time_closely(Arena *scratch, RangeRun *run, SizeRun *at, const Confi
         if (chosen[i].shapes)
             check->time_us =
                 time_of(run->arena, at, chosen[i], trials, positions[i], &check->failure);
-        if (at->setup.baseline.shapes)
-            check->baseline_us = time_of(run->arena, at, at->setup.baseline, trials, baseline,
-                                         &check->baseline_failure);
+        check->baseline_us = baseline < 0 ? 0 : trials[baseline].time_us;
     }
     return true;
 }
@@ -59,7 +58,7 @@ bool range_check_size(RangeRun *run, Size size, const ConfigFile *hints,
         if (checks[i].choice < 0) chosen[i] = (Config){0};
     }
     bool ok = at && size_run_search(&scratch, at, hints, error) &&
-              size_run_try(at, chosen, count, error) &&
+              size_run_try(&scratch, at, chosen, count, error) &&
               time_closely(&scratch, run, at, chosen, count, checks, error);
     arena_free(&scratch);
     return ok;

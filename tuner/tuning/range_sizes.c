@@ -27,8 +27,10 @@ SizePicker *size_picker_new(RangeRun *run, Error *error) {
         size_t rows = space_candidates(space)->count, count = MIN(rows, MAX_ANCHORS);
         if (!rows) continue;
         for (size_t i = 0; i < count; i++)
-            picker->anchors[picker->anchor_count++] =
+            run->anchors[run->anchor_count++] =
                 (Found){problem.size, space_config(run->arena, space, i * rows / count)};
+        for (int i = 0; i < run->anchor_count && !problem.tunable->has_reference; i++)
+            problem_hold_variant(run->arena, &problem, run->anchors[i].config); // since they vote
         run->some_space = space;
         return picker;
     }
@@ -71,7 +73,8 @@ static bool is_new(SizePicker *picker, const Size *size) {
 
 bool size_picker_largest(SizePicker *picker, Size *size) {
     *size = picker->run->range.high;
-    return (is_legal(picker->run, *size) || move_to_allowed(picker->run, picker->anchors, size)) &&
+    return (is_legal(picker->run, *size) ||
+            move_to_allowed(picker->run, picker->run->anchors, size)) &&
            is_new(picker, size);
 }
 
@@ -81,7 +84,7 @@ bool size_picker_next(SizePicker *picker, Size *size) {
     const RangeRun *run = picker->run;
     for (int misses = 0; misses < MOST_MISSES; misses++) {
         int index = picker->next++;
-        const Found *anchor = &picker->anchors[index / 2 % picker->anchor_count];
+        const Found *anchor = &run->anchors[index / 2 % run->anchor_count];
         *size = size_range_spread(&run->range, index);
         if (index % 2) *size = size_range_round(&run->range, *size, ROUND);
         Problem problem = problem_at(&run->problem, *size);

@@ -3,17 +3,13 @@
 
 #include "tuning/range_run.h"
 
-enum { MAX_ANCHORS = 16 };
-
 typedef struct {
     const RangeRun *run;
-    int anchor_count;
-    Found anchors[MAX_ANCHORS]; // from across the space; each size is one that some anchor allows
     int next;
     HashIndex given;
 } SizePicker;
 
-// Also sets run->some_space. The picker lives in the run's arena.
+// Also gives the run its space and its anchors. The picker lives in the run's arena.
 SizePicker *size_picker_new(RangeRun *run, Error *error);
 
 // These give no size twice, and are false if they find no new one.

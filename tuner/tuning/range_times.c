@@ -2,29 +2,17 @@
 
 #include <string.h>
 
-typedef struct {
-    const Problem *problem;
-    int count;
-    const struct Variant *variants[MAX_RANGE_CONTENDERS];
-} HeldVariants;
-
-static void release(void *object) {
-    const HeldVariants *held = object;
-    for (int i = 0; i < held->count; i++) problem_release_variant(held->problem, held->variants[i]);
-}
-
 RangeTimes *range_times_new(RangeRun *run, const Found *contenders, int count) {
     RangeTimes *times = arena_allocate(run->arena, 1, sizeof *times);
-    HeldVariants *held = arena_allocate(run->arena, 1, sizeof *held);
-    *held = (HeldVariants){&run->problem, .count = count};
+    const struct Variant *variants[MAX_RANGE_CONTENDERS];
     times->count = count;
     for (int i = 0; i < count; i++) {
-        Problem problem = problem_at(&run->problem, contenders[i].size);
         times->contenders[i] = contenders[i];
-        held->variants[i] = problem_request_variant(&problem, contenders[i].config);
-        while (held->variants[times->variants[i]] != held->variants[i]) times->variants[i]++;
+        variants[i] = problem_hold_variant(run->arena, &run->problem, contenders[i].config);
+        int first = 0;
+        while (first < i && variants[first] != variants[i]) first++;
+        times->variants[i] = first;
     }
-    arena_adopt(run->arena, held, release);
     return times;
 }
 
@@ -59,7 +47,7 @@ static bool measure(RangeRun *run, RangeTimes *times, Size size, const bool *is_
         has_any |= is_launched;
     }
     SizeRun *at = has_any ? size_run_open(&scratch, run, size, error) : NULL;
-    bool ok = !has_any || (at && size_run_try(at, configs, times->count, error)) ||
+    bool ok = !has_any || (at && size_run_try(&scratch, at, configs, times->count, error)) ||
               FAIL_WITHIN(error, "at %s", size_describe(&scratch, &size));
     for (int i = 0; ok && at && i < times->count; i++) {
         const Trial *trial = configs[i].shapes ? trial_log_find(at->setup.log, configs[i]) : NULL;
@@ -82,11 +70,14 @@ bool range_times_add(RangeRun *run, RangeTimes *times, Size size, Error *error) 
     return true;
 }
 
-bool range_times_verify(RangeRun *run, RangeTimes *times, Size size, const int *which, int count,
+bool range_times_verify(RangeRun *run, RangeTimes *times, Size size, int contender, double *time_us,
                         Error *error) {
     bool is_wanted[MAX_RANGE_CONTENDERS] = {0};
-    for (int i = 0; i < count; i++) is_wanted[which[i]] = true;
-    return measure(run, times, size, is_wanted, (double[MAX_RANGE_CONTENDERS]){0}, error);
+    double found[MAX_RANGE_CONTENDERS] = {0};
+    is_wanted[contender] = true;
+    bool ok = measure(run, times, size, is_wanted, found, error);
+    if (time_us) *time_us = found[contender];
+    return ok;
 }
 
 TimeTable range_times_table(const RangeTimes *times) {

@@ -11,7 +11,9 @@ typedef struct {
     Found contenders[MAX_RANGE_CONTENDERS];
     int variants[MAX_RANGE_CONTENDERS];
     bool is_out[MAX_RANGE_CONTENDERS];
-    const char *failure; // the first, in words
+    Audit audits[MAX_RANGE_CONTENDERS];
+    Size audited_at[MAX_RANGE_CONTENDERS]; // with no dimensions until then
+    const char *failure;                   // the first, in words
 
     int size_count;
     Size sizes[MAX_RANGE_SIZES];
@@ -25,8 +27,8 @@ RangeTimes *range_times_new(RangeRun *run, const Found *contenders, int count);
 // Adds a size, if some contender may be launched there. One that fails is put out.
 bool range_times_add(RangeRun *run, RangeTimes *times, Size size, Error *error);
 
-// Verifies some of them at a size, and keeps no time.
-bool range_times_verify(RangeRun *run, RangeTimes *times, Size size, const int *which, int count,
+// Verifies one at a size that is not added. `time_us` may be NULL.
+bool range_times_verify(RangeRun *run, RangeTimes *times, Size size, int contender, double *time_us,
                         Error *error);
 
 void range_times_put_out(RangeTimes *times, int contender);

@@ -96,10 +96,6 @@ static bool run_checks(Arena *arena, const Problem *problem, GpuPool *gpus,
     return true;
 }
 
-static const char *keep(Arena *arena, const char *text) {
-    return text ? arena_string(arena, text) : NULL;
-}
-
 bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, bool is_baseline,
              int card, const CheckOptions *options, Trial *trial, Audit *audit, const char **output,
              Error *error) {
@@ -118,14 +114,11 @@ bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, boo
             trial_fail(trial, STATUS_ILLEGAL, "over the device's limits", error->message);
     }
     trial->config = config;
-    const char **texts[] = {
-        &trial->reason, &trial->cause, &audit->size_failure, &audit->races_note, &audit->trace_note,
-        &audit->refill, output};
-    audit->warning_count = 0; // they have been given
-    for (size_t i = 0; i < LENGTH(texts); i++) *texts[i] = ok ? keep(arena, *texts[i]) : NULL;
-    if (audit->verified)
-        audit->verified =
-            arena_copy(arena, audit->verified, audit->verified_count * sizeof *audit->verified);
+    const char **texts[] = {&trial->reason, &trial->cause, output};
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        *texts[i] = ok && *texts[i] ? arena_string(arena, *texts[i]) : NULL;
+    if (!ok) *audit = (Audit){0};
+    audit_keep(arena, audit);
     arena_free(&scratch);
     return ok;
 }

@@ -21,13 +21,13 @@ bool search_try(const SearchSetup *setup, Config config, Error *error) {
             trial_log_add(setup->log, trial, STAGE_SWEEP, error));
 }
 
-// A baseline is tried whatever the space holds. One that is past the device's limits fails.
-static bool try_baseline(const SearchSetup *setup, Config config, Error *error) {
+bool search_try_any(const SearchSetup *setup, Config config, Error *error) {
     const Problem *problem = verifier_problem(setup->verifier);
     if (trial_log_take_up(setup->log, config)) return true;
     Trial trial = {.config = config};
     if (problem_check_limits(problem, config, error)) {
-        if (!verifier_try(setup->verifier, config, 0, &trial, error)) return false;
+        if (!verifier_try(setup->verifier, config, trial_log_best_us(setup->log), &trial, error))
+            return false;
     } else {
         trial_fail(&trial, STATUS_ILLEGAL, "over the device's limits",
                    arena_string(&setup->options->check.warnings->arena, error->message));
@@ -175,7 +175,7 @@ static bool try_incumbent(const SearchSetup *setup, const Space *space, const St
     Config config = stored->incumbent->config;
     if (stored->is_fresh && stored->incumbent->is_baseline &&
         tunable_allows(verifier_problem(setup->verifier)->tunable, config))
-        return try_baseline(setup, config, error);
+        return search_try_any(setup, config, error);
     bool belongs = stored->is_fresh ? space_allows_params(space, config.params)
                                     : space_find_exactly(space, config, &(size_t){0});
     return !belongs || search_try(setup, config, error) ||
@@ -188,7 +188,7 @@ bool search_steps(Arena *arena, const SearchSetup *setup, const Space *space,
     *report = (SearchReport){STRATEGY_EXHAUSTIVE, .time.starting = trial_log_seconds(setup->log)};
     // Shards never try their steps' best shapes together, so a pipeline still has that to do.
     bool is_complete = info->is_merged && info->layout.step_count == 1;
-    if ((setup->baseline.shapes && !try_baseline(setup, setup->baseline, error)) ||
+    if ((setup->baseline.shapes && !search_try_any(setup, setup->baseline, error)) ||
         (!is_complete && !take_turns(arena, setup, &space, &stored->file, report, error)) ||
         !try_incumbent(setup, space, stored, error))
         return false;

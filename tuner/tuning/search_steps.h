@@ -11,3 +11,6 @@ bool search_steps(Arena *arena, const SearchSetup *setup, const Space *space,
 
 // Verifies, times and logs one configuration, unless the log has it.
 bool search_try(const SearchSetup *setup, Config config, Error *error);
+
+// The same, for one that may lie outside the space. If it is past the device's limits, it fails.
+bool search_try_any(const SearchSetup *setup, Config config, Error *error);

@@ -37,3 +37,10 @@ int serving_choice(Arena *arena, const Problem *problem, const ConfigEntry *rang
         }
     return -1;
 }
+
+int range_entry_launches(const ConfigEntry *entry, Found *launches) {
+    for (int i = 0; i <= entry->alternative_count; i++)
+        launches[i] =
+            (Found){config_entry_choice(entry, i)->size, config_entry_choice(entry, i)->config};
+    return entry->alternative_count + 1;
+}

@@ -18,3 +18,6 @@ bool serving_allows(const Problem *problem, const Found *found);
 // Which of a range's configurations serves the problem's size: 0 is the entry's own, and 1 its
 // first alternative. It is -1 if none does.
 int serving_choice(Arena *arena, const Problem *problem, const ConfigEntry *range, Config *resized);
+
+// Lists its own launch and then its alternatives, and returns how many there are.
+int range_entry_launches(const ConfigEntry *entry, Found *launches);

@@ -90,16 +90,16 @@ static bool look_for_one_that_cleans_up(Auditor *auditor, Config winner, Error *
     Arena scratch = {0};
     size_t count;
     Trial *ranking = trial_log_ranking(&scratch, auditor->setup->log, &count);
-    Layout params = trial_log_info(auditor->setup->log)->layout;
-    params.step_count = 0;
+    const Layout *layout = &trial_log_info(auditor->setup->log)->layout;
     HashIndex asked = {0};
-    hash_index_put(&asked, config_key(&params, winner), 0);
+    hash_index_put(&asked, config_params_key(layout, winner), 0);
     bool ok = true;
     for (Trial *trial = ranking;
          ok && trial < ranking + count && !auditor->refuses_refill && asked.count <= MOST_ASKED;
          trial++) {
-        if (hash_index_find(&asked, config_key(&params, trial->config), &(size_t){0})) continue;
-        hash_index_put(&asked, config_key(&params, trial->config), 0);
+        if (hash_index_find(&asked, config_params_key(layout, trial->config), &(size_t){0}))
+            continue;
+        hash_index_put(&asked, config_params_key(layout, trial->config), 0);
         AuditSetup setup = audit_setup(auditor, trial->config);
         Audit audit = {0};
         bool needs_no_refill = false;
@@ -153,6 +153,12 @@ static bool audit_winner(Auditor *auditor, Winner *winner, Error *error) {
 bool winner_audit(Arena *arena, const SearchSetup *setup, Trial *trial, Audit *audit,
                   Error *error) {
     return audit_and_log(&(Auditor){arena, .setup = setup}, trial, audit, error);
+}
+
+bool winner_needs_no_refill(const SearchSetup *setup, Config config, bool *needs_no_refill,
+                            Error *error) {
+    AuditSetup audit = audit_setup(&(Auditor){.setup = setup}, config);
+    return audit_needs_no_refill(&audit, config, needs_no_refill, error);
 }
 
 // The user should learn of a fault in the launch that they ship, even though it has lost.
@@ -231,10 +237,9 @@ bool winner_compare_with_excluded(const SearchSetup *setup, const StoredConfig *
     *is_kept = trials[1].marks & MARK_WINNER || trials[1].dissents;
     Warnings *warnings = setup->options->check.warnings;
     if (*is_kept)
-        warnings_add(
-            warnings,
-            "%s keeps %s, which --param left out and nothing here beats with the same output",
-            stored->path,
-            config_describe(&warnings->arena, &tunable->layout, trials[1].config, false));
+        warnings_add(warnings, "%s keeps %s, which %s and nothing here beats with the same output",
+                     stored->path,
+                     config_describe(&warnings->arena, &tunable->layout, trials[1].config, false),
+                     stored->incumbent->is_baseline ? "was your launch" : "--param left out");
     return true;
 }

@@ -12,6 +12,10 @@ bool winner_choose(Arena *arena, const SearchSetup *setup, const ConfigEntry *in
 // Audits one trial that has passed, and logs what becomes of it.
 bool winner_audit(Arena *arena, const SearchSetup *setup, Trial *trial, Audit *audit, Error *error);
 
+// One of the audit's checks alone; see audit.h.
+bool winner_needs_no_refill(const SearchSetup *setup, Config config, bool *needs_no_refill,
+                            Error *error);
+
 // Sets *baseline to the program's launch, timed beside the winner, where a spec's code replaces the
 // program's; else to NULL.
 bool winner_compare_with_program(Arena *arena, const SearchSetup *setup, const Winner *winner,

@@ -146,3 +146,14 @@ void audit_give_warnings(const Audit *audit, Warnings *warnings) {
         warnings_add(warnings, "only the first launch is right unless %s is refilled before each",
                      audit->refill);
 }
+
+void audit_keep(Arena *arena, Audit *audit) {
+    const char **texts[] = {&audit->size_failure, &audit->races_note, &audit->trace_note,
+                            &audit->refill};
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        if (*texts[i]) *texts[i] = arena_string(arena, *texts[i]);
+    if (audit->verified)
+        audit->verified =
+            arena_copy(arena, audit->verified, audit->verified_count * sizeof *audit->verified);
+    audit->warning_count = 0;
+}

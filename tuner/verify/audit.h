@@ -15,3 +15,6 @@ bool audit_needs_no_refill(const AuditSetup *setup, Config config, bool *needs_n
 
 // For a configuration that is to be used.
 void audit_give_warnings(const Audit *audit, Warnings *warnings);
+
+// Copies what it points to into the arena, and drops its warnings.
+void audit_keep(Arena *arena, Audit *audit);

@@ -102,13 +102,11 @@ function regretCharts(record) {
     );
 }
 
-function rangeFacts({ regret, checks, speedup, choices, parts }) {
-    const failed = checks.find((check) => check.baseline_failure);
+function rangeFacts({ regret, checks, speedup, choices, parts, baseline_failure: failure }) {
     const where = `at ${checks.length} sizes`;
-    const failure = failed && `at ${sizesLabel(failed.size, String)}: ${failed.baseline_failure}`;
-    const worst = `${percent(regret.worst)} at worst, ${where}`;
+    const worst = checks.length && `${percent(regret.worst)} at worst, ${where}`;
     return [
-        failed && fact("Your launch", "fails", failure),
+        failure && fact("Your launch", "fails", String(failure)),
         speedup && fact("Over your launch", times(speedup), `the geometric mean, ${where}`),
         checks.length && fact("Mean regret", percent(regret.mean), worst),
         fact("Configurations", counted(choices.length), `in ${counted(parts.length)} parts`),
