@@ -48,13 +48,11 @@ def test_the_incumbent_is_audited_again(tune, tmp_path):
     assert entry(tmp_path)["params"] == {"WAY": 2} and entry(tmp_path)["races"] == "checked"
 
 
-def test_with_no_reference_the_fastest_do_not_outvote_the_rest(tune, tmp_path):
-    code = source("if (i < n) dst[i] = (WAY == 1 && n == 100 ? 3 : 2) * src[i];")
-    keys = {"params": {"WAY": [1, 2, 3]}, "block": ["range(32, 800, 32)"], "reference": None}
-    spec = write_spec(tmp_path, code=code, **keys)
-    result = tune(spec, "--size", "100..130", "--json", expect=(0, 1))
-    assert "WAY=1 at n=100" in result.stderr
-    assert result.returncode == 1 or 1 not in ways(result.json())
+def test_with_no_reference_others_vote_at_every_size(tune, tmp_path):
+    code = source("if (i < n) dst[i] = (WAY == 1 && n == 2003 ? 3 : 2) * src[i];")
+    spec = write_spec(tmp_path, code=code, params={"WAY": [1, 2, 3]}, block=[[128]], reference=None)
+    result = tune(spec, "--size", "2003..6001", "--json").json()
+    assert ways(result) == {2} and "WAY=1 at n=2003" in result["warnings"][0]
 
 
 def test_one_that_cleans_up_is_preferred(tune, tmp_path):

@@ -93,11 +93,15 @@ static void scan_tokens(ReachSearch *search, const Piece *piece, CTokens tokens)
     if (tokens.start->in_directive) tokens = piece_operands(piece);
     Traits traits = traits_in(search->result.pieces.vocabulary, tokens);
     *(piece->kind == PIECE_MACRO ? &search->result.macro_traits : &search->result.traits) |= traits;
-    if (declared->kind == DECLARES_VARIABLE && declared->specifiers & TRAIT_DEVICE &&
-        !declared->is_unclear && !declared->members.start && declared->names->is_certain) {
+    bool is_device_variable = declared->kind == DECLARES_VARIABLE &&
+                              declared->specifiers & TRAIT_DEVICE && !declared->is_unclear &&
+                              !declared->members.start;
+    for (int i = 0; is_device_variable && i < declared->name_count; i++) {
+        const CToken *name = declared->names[i].token;
+        if (!declared->names[i].is_certain || name < tokens.start || name >= tokens.end) continue;
         // Declaring it is no use of it.
-        add_tokens(search, (CTokens){tokens.start, declared->names->token}, false);
-        tokens.start = declared->names->token + 1;
+        add_tokens(search, (CTokens){tokens.start, name}, traits & TRAIT_NAMES_IN_STRINGS);
+        tokens.start = name + 1;
     }
     add_tokens(search, tokens, piece->kind == PIECE_MACRO || traits & TRAIT_NAMES_IN_STRINGS);
 }
