@@ -65,6 +65,19 @@ def test_rounding_needs_leave(any_tune):
     assert '"allows_rounding": true' in (any_tune.folder / line["config"]).read_text()
 
 
+def test_a_kernel_whose_rounding_changes_keeps_its_launch(any_tune):
+    program = Program(any_tune, "float_atomics")
+    for _ in "first", "resumed":
+        [line] = program.kernels()
+        assert line["speedup"] == 1 and line["best"]["block"] == line["baseline"]["block"]
+        assert any("its rounding changes" in warning for warning in line["warnings"])
+    assert program.apply().rewritten == 0
+    any_tune("check", line["capture"], "--measure")
+    if not any_tune.is_real:  # on a card, the atomics take most of the time in any shape
+        [tolerant] = program.kernels("--allow-rounding")
+        assert line["with_rounding"]["block"] == tolerant["best"]["block"] != [32, 1, 1]
+
+
 def test_what_cannot_be_tuned_says_why(any_tune):
     program = Program(any_tune, "untunable")
     lines = by_name(program.kernels("--top", 4))

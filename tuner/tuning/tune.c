@@ -53,7 +53,7 @@ static void check_baseline_held(Arena *arena, const Problem *problem, const Tria
                            : NULL;
     if (own && own->status != STATUS_OK) {
         winner->is_found = false;
-        outcome->skipped = arena_format(arena, "it is not deterministic: %s", own->reason);
+        outcome->skipped = arena_format(arena, NOT_DETERMINISTIC ": %s", own->reason);
     } else if (winner->doubt && !winner->is_found) {
         outcome->skipped = winner->doubt;
     } else if (winner->doubt) {
@@ -65,6 +65,40 @@ static void check_baseline_held(Arena *arena, const Problem *problem, const Tria
     }
 }
 
+// Verifies and roughly times what the search asks for. With no reference it votes; with one, it
+// sees whether the failures point at that.
+static bool search(Arena *arena, const SearchSetup *setup, const Space *space,
+                   const StoredConfig *stored, Outcome *outcome, Error *error) {
+    SearchReport report;
+    if (!search_steps(arena, setup, space, stored, &report, error) ||
+        !revote_finally(setup->verifier, setup->log, error) ||
+        !check_reference(setup->verifier, setup->log, setup->options->check.warnings, error))
+        return false;
+    outcome->strategy = STRATEGY_NAMES[report.strategy];
+    outcome->stop_reason = report.stop_reason;
+    outcome->time = report.time;
+    return find_compile_log(arena, verifier_problem(setup->verifier), setup->log,
+                            &outcome->compile_log, error);
+}
+
+// Times the contenders closely and audits the fastest, until one passes. Then finds fallbacks for
+// the sizes that it cannot serve.
+static bool choose(Arena *arena, const SearchSetup *setup, const Space *space,
+                   const ConfigEntry *incumbent, Winner *winner, Outcome *outcome, Error *error) {
+    const TuneOptions *options = setup->options;
+    if (!options->shard_count && !winner_choose(arena, setup, incumbent, winner, error))
+        return false;
+    check_baseline_held(arena, verifier_problem(setup->verifier), setup->log, winner,
+                        options->check.warnings, outcome);
+    if ((winner->is_found &&
+         !fallbacks_choose(arena, setup, space, incumbent, winner, &outcome->gaps, error)) ||
+        !trial_log_conclude(setup->log, options->objective, error))
+        return false;
+    return !winner->is_found || winner->doubt ||
+           (winner_compare_with_program(arena, setup, winner, &outcome->baseline, error) &&
+            rounding_gain(arena, setup, space, winner, &outcome->with_rounding, error));
+}
+
 static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, RaceChecker *races,
                        const TuneOptions *options, double started_at, Outcome *outcome, bool *found,
                        Error *error) {
@@ -73,8 +107,7 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
     Verifier *verifier = verifier_new(arena, problem, gpus, options->check.warnings);
     problem_request_reference(arena, problem); // it compiles while the rest is set up
 
-    // 1. Read what is committed, list the space, and resume the journal. A capture goes on only if
-    // its replay gives the program's result.
+    // 1. Read what is committed, list the space, and resume the journal.
     StoredConfig stored = {0};
     Survey survey;
     if ((!is_shard && !commit_read(arena, problem, options, &stored, error)) ||
@@ -85,40 +118,25 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
     outcome->journal_path = trial_log_path(log);
     outcome->resumed = trial_log_count(log);
     outcome->grid_is_tuned = survey.grid_is_tuned;
-    if (!revote_resumed(verifier, log, error) ||
-        (problem->tunable->has_saved_launches &&
-         !baseline_replay(arena, verifier, &outcome->skipped, error)))
-        return false;
-    if (outcome->skipped) {
-        report(log, &(Winner){0}, options, *outcome);
-        return true;
-    }
-
-    // 2. Verify and roughly time what the search asks for. With no reference, vote; with one, see
-    // whether the failures point at it.
-    SearchReport search;
     SearchSetup setup = {verifier, log, is_shard ? NULL : races, options, {0}};
-    if ((!is_shard && !problem_baseline(arena, problem, &setup.baseline, error)) ||
-        !search_steps(arena, &setup, survey.space, &stored, &search, error) ||
-        !revote_finally(verifier, log, error) ||
-        !check_reference(verifier, log, options->check.warnings, error) ||
-        !find_compile_log(arena, problem, log, &outcome->compile_log, error))
+    if (!revote_resumed(verifier, log, error) ||
+        (!is_shard && !problem_baseline(arena, problem, &setup.baseline, error)))
         return false;
-    outcome->strategy = STRATEGY_NAMES[search.strategy];
-    outcome->stop_reason = search.stop_reason;
-    outcome->time = search.time;
 
-    // 3. Time the contenders closely and audit the fastest, until one passes. Find fallbacks for
-    // the sizes that it cannot serve.
+    // 2. A capture goes on only if its replay gives the program's result.
+    if (problem->tunable->has_saved_launches &&
+        !baseline_replay(arena, verifier, &outcome->skipped, error))
+        return false;
+    bool is_searched = !outcome->skipped;
+
+    // 3. Search, and choose the winner.
     Winner winner = {0};
-    if (!is_shard && !winner_choose(arena, &setup, stored.incumbent, &winner, error)) return false;
-    check_baseline_held(arena, problem, log, &winner, options->check.warnings, outcome);
-    if ((winner.is_found && !fallbacks_choose(arena, &setup, survey.space, stored.incumbent,
-                                              &winner, &outcome->gaps, error)) ||
-        !trial_log_conclude(log, options->objective, error) ||
-        (winner.is_found && !winner.doubt &&
-         !(winner_compare_with_program(arena, &setup, &winner, &outcome->baseline, error) &&
-           rounding_gain(arena, &setup, survey.space, &winner, &outcome->with_rounding, error))))
+    if (is_searched &&
+        !(search(arena, &setup, survey.space, &stored, outcome, error) &&
+          choose(arena, &setup, survey.space, stored.incumbent, &winner, outcome, error)))
+        return false;
+    if (outcome->skipped && !is_shard &&
+        !rounding_keep_launch(arena, &setup, survey.space, &winner, outcome, error))
         return false;
 
     // 4. Commit it, unless --param left out a committed configuration that is better.
@@ -132,7 +150,7 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
             return false;
     }
     report(log, &winner, options, *outcome);
-    *found = is_shard || winner.is_found; // a share of the space may well hold no winner
+    *found = winner.is_found || (is_shard && is_searched); // a share may well hold no winner
     return true;
 }
 

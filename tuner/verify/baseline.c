@@ -4,13 +4,6 @@
 
 enum { REPEATS = 2, REPEATS_OF_A_SUSPECT = 6 };
 
-static bool has_rounded_output(const Workload *workload) {
-    for (const Region *at = workload->regions; at < workload->regions + workload->count; at++)
-        if (region_is_compared(at) && at->is_exact && !scalar_is_integer(at->type.scalar))
-            return true;
-    return false;
-}
-
 // Compares the launch with itself in place of the program's result.
 static bool find_changing_result(Arena *arena, const Verifier *verifier, bool *changes,
                                  Error *error) {
@@ -34,12 +27,8 @@ static bool explain_failure(Arena *arena, const Verifier *verifier, const Job *j
     if (differs && !changes && !find_changing_result(arena, verifier, &changes, error))
         return false;
     if (changes)
-        *failure = arena_format(arena,
-                                "it is not deterministic: on the same memory, the result "
-                                "changes from one launch to the next%s",
-                                has_rounded_output(&job->runnable->workload)
-                                    ? "; if that is only rounding, give --allow-rounding"
-                                    : "");
+        *failure = NOT_DETERMINISTIC
+            ": on the same memory, the result changes from one launch to the next";
     else
         *failure = arena_format(arena, "its replay %s: %s",
                                 differs ? "does not give the program's result" : "fails", reason);

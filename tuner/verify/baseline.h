@@ -4,6 +4,8 @@
 
 #include "verify/audit_case.h"
 
+#define NOT_DETERMINISTIC "it is not deterministic" // how such a failure begins
+
 // Sets *failure to why the replay does not give the program's result, or else to NULL.
 bool baseline_replay(Arena *arena, Verifier *verifier, const char **failure, Error *error);
 
