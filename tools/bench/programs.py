@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+from collections import Counter
 from pathlib import Path
 from statistics import median
 
@@ -42,36 +44,46 @@ def overhead(bench: Bench) -> None:
         )
 
 
-def read_commands(listing: Path) -> list[list[str]]:
-    lines = listing.read_text(encoding="utf-8-sig").splitlines()
-    commands = (shlex.split(line, comments=True) for line in lines)
-    return [[str(listing.parent / words[0]), *words[1:]] for words in commands if words]
+def read_commands(listing: Path) -> list[tuple[list[str], list[str]]]:
+    """Each line is `[OPTION... --] PROGRAM ARG...`."""
+    commands = []
+    for line in listing.read_text(encoding="utf-8-sig").splitlines():
+        words = shlex.split(line, comments=True)
+        start = words.index("--") + 1 if words and words[0].startswith("-") else 0
+        if words:
+            program = str(listing.parent / words[start])
+            commands.append((words[:start][:-1], [program, *words[start + 1 :]]))
+    return commands
 
 
-def own_verdicts(bench: Bench, folder: Path, *words: object) -> list[str]:
-    """Programs print times too, so their whole output cannot be compared."""
-    return re.findall(r"PASS|FAIL", bench.run(folder, *words).output)
+def words_printed(output: str) -> Counter[str]:
+    """Programs print times too, so only the words can be compared, such as PASS and FAIL."""
+    lines = [line for line in output.splitlines() if not line.startswith(("tuning ", "warning: "))]
+    return Counter(re.findall(r"\b[A-Za-z]{3,}\b", "\n".join(lines)))
 
 
-def tune_one(bench: Bench, command: list[str]) -> list[Json]:
+def tune_one(bench: Bench, options: list[str], command: list[str]) -> list[Json]:
     """Returns a line for each kernel and size, the costliest first."""
     folder = bench.new_folder(Path(command[0]).name)
-    run = bench.tune_program(folder, [], command)
+    run = bench.tune_program(folder, options, command)
+    shutil.rmtree(folder / "captures", ignore_errors=True)  # they may be gigabytes
     *kernels, whole = run.json_lines()
     kernels.sort(key=lambda line: -line["share"])
     for line in kernels:
         if "capture" in line or line is kernels[0]:
-            verdict = line.get("skipped") or f"{line['speedup']:.2f}x"
+            verdict = line.get("skipped") or (
+                f"{line['speedup']:.2f}x in {line['seconds']['total']:.1f} s"
+            )
             print(f"  {line['share']:6.1%} {line['function'][:50]}: {verdict}")
     before, after = whole["gpu_time_us"], whole["tuned_gpu_time_us"]
     print(f"  {run.seconds:.1f} s; GPU time {before} us, and {after} with the winners")
 
     if whole.get("rewritten"):
-        alone = own_verdicts(bench, folder, *command)
-        applied = own_verdicts(bench, folder, bench.program, "apply", "--", *command)
-        if applied != alone:
-            raise Failure(f"its own checks gave {alone}, but {applied} under apply")
-        print(f"  {whole['rewritten']:,} launches rewritten; its {len(alone)} own checks agree")
+        outputs = re.split("running .* again, with the winners", (folder / "stderr").read_text())
+        own, applied = map(words_printed, outputs)
+        if applied != own:
+            raise Failure(f"with the winners it prints {applied - own}, and not {own - applied}")
+        print(f"  {whole['rewritten']:,} launches rewritten, and it prints the same words")
     return kernels
 
 
@@ -81,10 +93,10 @@ def programs(bench: Bench) -> None:
         raise Failure("it needs --programs FILE")
     commands = read_commands(bench.programs)
     answered, failed, seconds = 0, 0, []
-    for command in commands:
+    for options, command in commands:
         print(shlex.join(command))
         try:
-            kernels = tune_one(bench, command)
+            kernels = tune_one(bench, options, command)
         except Failure as failure:
             print(f"  FAILED: {failure}")
             failed += 1
