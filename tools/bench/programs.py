@@ -70,7 +70,7 @@ def tune_one(bench: Bench, options: list[str], command: list[str]) -> list[Json]
     *kernels, whole = run.json_lines()
     kernels.sort(key=lambda line: -line["share"])
     for line in kernels:
-        if "capture" in line or line is kernels[0]:
+        if "speedup" in line or line is kernels[0]:
             verdict = line.get("skipped") or (
                 f"{line['speedup']:.2f}x in {line['seconds']['total']:.1f} s"
             )

@@ -19,13 +19,15 @@ static bool has_real_output(const Verifier *verifier) {
     return false;
 }
 
-// Copies the exact run's trials, except that those with wrong values get another try.
+// Copies the exact run's trials, except that those with wrong values get another try. No tolerance
+// would save one that does other work, and tracing it again is slow.
 static bool try_wrong_ones(const TrialLog *exact, const SearchSetup *tolerant, bool *any_passes,
                            Error *error) {
     for (size_t i = 0; i < trial_log_count(exact); i++) {
         Trial trial = *trial_log_at(exact, i);
         trial.marks = 0;
-        if (trial.status == STATUS_WRONG) {
+        bool does_other_work = trial.reason && strstr(trial.reason, OTHER_BYTES);
+        if (trial.status == STATUS_WRONG && !does_other_work) {
             if (!verifier_try(tolerant->verifier, trial.config, trial_log_best_us(exact), &trial,
                               error))
                 return false;

@@ -4,7 +4,9 @@
 
 #include "verify/audit_case.h"
 
-#define NOT_DETERMINISTIC "it is not deterministic" // how such a failure begins
+// Parts of the reasons for two kinds of failure.
+#define NOT_DETERMINISTIC "it is not deterministic"
+#define OTHER_BYTES "other bytes than the program's launch"
 
 // Sets *failure to why the replay does not give the program's result, or else to NULL.
 bool baseline_replay(Arena *arena, Verifier *verifier, const char **failure, Error *error);

@@ -20,8 +20,8 @@ static void compare_footprints(Arena *arena, const Workload *workload, const Tra
         has->bytes_written != needs->bytes_written || has->written_hash != needs->written_hash;
     int64_t count = in_writes ? has->bytes_written : has->bytes_read;
     int64_t wanted = in_writes ? needs->bytes_written : needs->bytes_read;
-    const char *cause = arena_format(arena, "%s: it %s other bytes than the program's launch",
-                                     workload->regions[i].name, in_writes ? "writes" : "reads");
+    const char *cause = arena_format(arena, "%s: it %s " OTHER_BYTES, workload->regions[i].name,
+                                     in_writes ? "writes" : "reads");
     trial_fail(trial, STATUS_WRONG, cause,
                arena_format(arena, "%s, %s against %s, although the result is the same here", cause,
                             label_count(count).text, label_count(wanted).text));
