@@ -41,10 +41,11 @@ def ranges(bench: Bench) -> None:
     for kernel, sizes in RANGES.items():
         run = bench.cold_tune(spec_of(kernel), "--size", sizes)
         result = run.json()
+        regret = result["regret"]
         print(
             f"{kernel} {sizes}: {run.seconds:.1f} s, {result['configs']} configurations in "
             f"{len(result['parts'])} parts from {result['sizes_timed']} sizes; it reports "
-            f"{result['regret']['mean']:.1%} on average and {result['regret']['worst']:.1%} at worst"
+            f"{regret['mean']:.1%} on average and {regret['worst']:.1%} at worst"
         )
         draw = random.Random(1)
         others = [draw_size(draw, result["range"], i % 2 == 1) for i in range(bench.runs)]
