@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -170,4 +171,13 @@ char *path_of_shipped_data(Arena *arena) {
     char *root = path_folder(arena, path_folder(arena, path_of_program(arena)));
     char *installed = path_join(arena, root, "share/tune");
     return access(installed, F_OK) == 0 ? installed : root;
+}
+
+char *path_find_under(Arena *arena, const char *folder, const char *pattern) {
+    glob_t found;
+    char *path = NULL;
+    if (glob(path_join(arena, folder, pattern), GLOB_BRACE, NULL, &found) == 0)
+        path = arena_string(arena, found.gl_pathv[0]);
+    globfree(&found);
+    return path;
 }

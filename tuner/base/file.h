@@ -36,3 +36,6 @@ char *path_of_program(Arena *arena);
 
 // The folder that holds the shipped kernels/ and profiles/.
 char *path_of_shipped_data(Arena *arena);
+
+// The first path in the folder that matches the pattern, which may have braces; or NULL.
+char *path_find_under(Arena *arena, const char *folder, const char *pattern);

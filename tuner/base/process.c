@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/nvidia_packages.h"
 
 // An inherited lock or socket would outlive its owner. closefrom() would need glibc 2.34.
 static void close_inherited_files(void) {
@@ -131,7 +132,7 @@ char *program_find(Arena *arena, const char *name) {
         char *program = path_join(arena, folder, name);
         if (*folder && file_exists(program) && access(program, X_OK) == 0) return program;
     }
-    return NULL;
+    return nvidia_packages_find(arena, arena_format(arena, "cu[0-9]*/bin/%s", name));
 }
 
 static volatile sig_atomic_t was_interrupted;

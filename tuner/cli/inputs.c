@@ -59,7 +59,8 @@ bool input_profile(const Arguments *arguments, Device *device, Error *error) {
 CheckOptions input_check_options(const Arguments *arguments, Warnings *warnings) {
     return (CheckOptions){option_real(arguments, &TIMEOUT_OPTION),
                           option_choice(arguments, &CACHE_OPTION),
-                          !option_given(arguments, &NO_RACE_CHECK_OPTION), warnings};
+                          !option_given(arguments, &NO_RACE_CHECK_OPTION),
+                          option_given(arguments, &CLIENT_OPTION), warnings};
 }
 
 bool input_check_rounding(const Arguments *arguments, const Spec *spec, Error *error) {

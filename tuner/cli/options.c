@@ -99,6 +99,11 @@ const Option CACHE_OPTION = {
     .choice_count = LENGTH(CACHE_NAMES),
 };
 
+const Option CLIENT_OPTION = {
+    .name = "--client",
+    .help = "--json with progress and the winner's code, for a program that runs tune",
+};
+
 const Option NO_RACE_CHECK_OPTION = {
     .name = "--no-race-check",
     .help = "for kernels that race on purpose",

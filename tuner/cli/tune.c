@@ -1,6 +1,8 @@
 // `tune KERNEL`
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,6 +11,7 @@
 #include "cli/inputs.h"
 #include "cli/options.h"
 #include "cli/tuning_run.h"
+#include "emit/client.h"
 #include "emit/json_output.h"
 #include "emit/progress.h"
 #include "emit/range_summary.h"
@@ -51,7 +54,12 @@ static bool run(const Arguments *arguments, Error *error) {
                     strchr(kernel, '/') ? "" : "./", shell_word(arguments->arena, kernel));
     TuneOptions options;
     if (!tuning_read_options(arguments, &options, error)) return false;
-    bool is_json = option_given(arguments, &JSON_OPTION);
+    bool has_client = option_given(arguments, &CLIENT_OPTION);
+    if (has_client) {
+        options.progress = client_print_progress;
+        prctl(PR_SET_PDEATHSIG, SIGINT); // nobody would read the result
+    }
+    bool is_json = option_given(arguments, &JSON_OPTION) || has_client;
     Table sizes = {0};
     options.context = &sizes;
     options.conclude = is_json ? conclude_in_json : conclude_in_text;
@@ -75,30 +83,18 @@ const Command TUNE_COMMAND = {
                "  tune matmul --size 64..1024 --baseline 16x16\n"
                "  tune my_kernel.json --size 1024,4096 --param TILE=16,32\n"
                "  tune -- ./app input.dat",
-    .options = (const Option *const[]){&SIZE_OPTION,
-                                       &MAX_CONFIGS_OPTION,
-                                       &PARAM_OPTION,
-                                       &BASELINE_OPTION,
-                                       &BASELINE_GRID_OPTION,
-                                       &BASELINE_CLUSTER_OPTION,
-                                       &BASELINE_PARAM_OPTION,
-                                       &STRATEGY_OPTION,
-                                       &BUDGET_OPTION,
-                                       &TIME_LIMIT_OPTION,
-                                       &SEED_OPTION,
-                                       &JOBS_OPTION,
-                                       &TIMEOUT_OPTION,
-                                       &CACHE_OPTION,
-                                       &OBJECTIVE_OPTION,
-                                       &NO_RACE_CHECK_OPTION,
-                                       &ALLOW_ROUNDING_OPTION,
-                                       &GPUS_OPTION,
-                                       &SHARD_OPTION,
-                                       &JOURNAL_OPTION,
-                                       &FRESH_OPTION,
-                                       &CONFIGS_OPTION,
-                                       &RESULTS_OPTION,
-                                       &JSON_OPTION,
-                                       NULL},
+    .options = (const Option *const[]){&SIZE_OPTION,           &MAX_CONFIGS_OPTION,
+                                       &PARAM_OPTION,          &BASELINE_OPTION,
+                                       &BASELINE_GRID_OPTION,  &BASELINE_CLUSTER_OPTION,
+                                       &BASELINE_PARAM_OPTION, &STRATEGY_OPTION,
+                                       &BUDGET_OPTION,         &TIME_LIMIT_OPTION,
+                                       &SEED_OPTION,           &JOBS_OPTION,
+                                       &TIMEOUT_OPTION,        &CACHE_OPTION,
+                                       &OBJECTIVE_OPTION,      &NO_RACE_CHECK_OPTION,
+                                       &ALLOW_ROUNDING_OPTION, &GPUS_OPTION,
+                                       &SHARD_OPTION,          &JOURNAL_OPTION,
+                                       &FRESH_OPTION,          &CONFIGS_OPTION,
+                                       &RESULTS_OPTION,        &JSON_OPTION,
+                                       &CLIENT_OPTION,         NULL},
     .run = run,
 };

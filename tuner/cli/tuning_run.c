@@ -157,7 +157,9 @@ static bool read_sizes(const Arguments *arguments, const Spec *spec, TuneOptions
     return (options->sizes = input_sizes(arguments, spec, &options->size_count, error));
 }
 
-static bool check_combination(const TuneOptions *options, Error *error) {
+static bool check_combination(const Spec *spec, const TuneOptions *options, Error *error) {
+    if (spec_has_given_data(spec) && (options->journal || options->shard_count))
+        return FAIL(error, "given data holds for one run, so --shard and --journal do not apply");
     if (!options->journal) return true;
     if (options->fresh)
         return FAIL(error, "--journal goes on from a journal, and --fresh ignores it; give one");
@@ -207,7 +209,8 @@ bool tuning_run(const Arguments *arguments, const char *kernel, TuneOptions opti
         return false;
     Warnings warnings = {.show = progress_warn};
     options.check = input_check_options(arguments, &warnings);
-    bool ok = read_sizes(arguments, spec, &options, error) && check_combination(&options, error) &&
+    bool ok = read_sizes(arguments, spec, &options, error) &&
+              check_combination(spec, &options, error) &&
               (options.shard_count || check_config(arguments, kernel, spec, &options, error));
     Tunable *tunable = ok ? tunable_from_spec(spec, options.jobs, &warnings, error) : NULL;
     ok = tunable && session_tune(tunable, &options, error);

@@ -60,7 +60,7 @@ static bool link_symbols(Arena *arena, const Spec *spec, const Unit *unit, Varia
         if (find_variable(arena, variables, spec->args[i].name, &variable, error)) {
             variable->is_filled = true;
             result->symbols[i] = variable->symbol.name;
-        } else if (!spec->is_t1) { // where some variants read the argument instead
+        } else if (!spec->follows_kernel_tuner) { // where some variants read the argument instead
             return false;
         }
     }

@@ -144,7 +144,7 @@ static bool has_free_type(const Spec *spec, const Arg *arg, char letter) {
                                       : letter == 'c' && is_fp8(arg->type.scalar))
         return true;
     if (!arg->count) return isupper(letter);
-    return letter == 'C' || arg->role == ROLE_SCRATCH || spec->is_t1;
+    return letter == 'C' || arg->role == ROLE_SCRATCH || spec->follows_kernel_tuner;
 }
 
 static bool check_type(const Arg *arg, char letter, Error *error) {

@@ -1,11 +1,11 @@
 #include "compile/toolchain.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/nvidia_packages.h"
 #include "base/process.h"
 
 static const char *real_if_found(Arena *arena, const char *path) {
@@ -13,18 +13,9 @@ static const char *real_if_found(Arena *arena, const char *path) {
 }
 
 // Toolkits from NVIDIA, conda and Linux distributions are each laid out differently.
-static const char *find_under(Arena *arena, const char *home, const char *pattern) {
-    glob_t found;
-    const char *path = NULL;
-    if (glob(path_join(arena, home, pattern), GLOB_BRACE, NULL, &found) == 0)
-        path = arena_string(arena, found.gl_pathv[0]);
-    globfree(&found);
-    return path;
-}
-
 static const char *find_nvrtc(Arena *arena, const char *home) {
     const char *pattern = "{lib64,lib,targets/*/lib,lib/*-linux-gnu}/libnvrtc.so{,.[0-9]*}";
-    return home && *home ? real_if_found(arena, find_under(arena, home, pattern)) : NULL;
+    return home && *home ? real_if_found(arena, path_find_under(arena, home, pattern)) : NULL;
 }
 
 static const char *nvcc_under(Arena *arena, const char *home) {
@@ -34,9 +25,12 @@ static const char *nvcc_under(Arena *arena, const char *home) {
 
 static const char *find_home(Arena *arena, const char *named, const char *nvcc) {
     nvcc = real_if_found(arena, nvcc);
-    const char *homes[] = {named, nvcc ? path_folder(arena, path_folder(arena, nvcc)) : NULL,
-                           TUNE_CUDA_HOME, path_join(arena, path_of_shipped_data(arena), "cuda"),
-                           "/usr/local/cuda"};
+    const char *homes[] = {named,
+                           nvcc ? path_folder(arena, path_folder(arena, nvcc)) : NULL,
+                           TUNE_CUDA_HOME,
+                           path_join(arena, path_of_shipped_data(arena), "cuda"),
+                           "/usr/local/cuda",
+                           nvidia_packages_find(arena, "{cu[0-9]*,cuda_nvrtc}")};
     for (size_t i = 0; i < LENGTH(homes); i++)
         if (find_nvrtc(arena, homes[i])) return homes[i];
     return TUNE_CUDA_HOME;
@@ -77,7 +71,8 @@ Toolchain toolchain_find(Arena *arena, const Spec *spec) {
     toolchain.home = find_home(arena, named, toolchain.nvcc);
     if (!toolchain.nvcc) toolchain.nvcc = nvcc_under(arena, toolchain.home);
     toolchain.nvrtc = find_nvrtc(arena, toolchain.home);
-    const char *header = find_under(arena, toolchain.home, "{.,targets/*}/include/cuda_fp16.h");
+    const char *header =
+        path_find_under(arena, toolchain.home, "{.,targets/*,../cuda_runtime}/include/cuda_fp16.h");
     toolchain.include = header ? real_if_found(arena, path_folder(arena, header))
                                : path_join(arena, toolchain.home, "include");
 

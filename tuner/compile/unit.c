@@ -83,8 +83,8 @@ static const char *macros_for(Arena *arena, const Spec *spec, const Value *param
     Text text = {0};
     define_params(&text, spec, params);
     define_options(&text, spec);
-    if (spec->is_t1) text_append(&text, "#define kernel_tuner 1\n");
-    if (spec->is_t1 && shape) {
+    if (spec->follows_kernel_tuner) text_append(&text, "#define kernel_tuner 1\n");
+    if (spec->follows_kernel_tuner && shape) {
         define_axes(&text, spec, "block_size", shape->block);
         define_axes(&text, spec, "grid_size", shape->grid);
     }

@@ -16,7 +16,7 @@ typedef struct {
 
 // A T1 file's macros have names such as dataSize, which as options would break nvcc's own headers.
 static inline bool option_goes_in_text(const Spec *spec, const char *option) {
-    return spec->is_t1 && starts_with(option, "-D");
+    return spec->follows_kernel_tuner && starts_with(option, "-D");
 }
 
 // It also holds the reference kernel when that is compiled from the same text.

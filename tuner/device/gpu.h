@@ -20,6 +20,7 @@ typedef struct {
     int card;
     double timeout; // of one launch, in seconds; 0 adapts to the times seen
     CacheMode cache;
+    bool has_client;         // so one other process on the card is to be expected
     AddressRanges addresses; // that the worker reserves
 
     // Waits a moment at most for the sockets. The owner keeps its compilers going meanwhile.

@@ -32,11 +32,12 @@ bool health_check(Gpu *gpu, Warnings *warnings, Error *error) {
     Health health;
     if (!read_health(gpu, false, &health, error)) return false;
     int card = gpu_options(gpu)->card;
-    if (health.process_count > gpu_worker_count(card))
+    unsigned own = gpu_worker_count(card) + gpu_options(gpu)->has_client;
+    if (health.process_count > own)
         warnings_add(warnings,
                      "GPU %d is busy with other work (other processes: %u; %u%% utilised), so "
                      "times may be off; tune on an idle card",
-                     card, health.process_count - gpu_worker_count(card), health.busy_percent);
+                     card, health.process_count - own, health.busy_percent);
     const char *cause = throttle_cause(health.throttle_reasons);
     if (cause)
         warnings_add(warnings, "%sGPU %d is throttling (%s), so times may drift",

@@ -1,5 +1,6 @@
 #include "emit/summary.h"
 
+#include "emit/client.h"
 #include "emit/json_output.h"
 #include "emit/progress.h"
 
@@ -40,6 +41,7 @@ static void add_search(cJSON *json, const Outcome *outcome) {
     json_add_text(json, "stop_reason", outcome->stop_reason);
     if (info->legal_count > 0) cJSON_AddNumberToObject(json, "legal", info->legal_count);
     if (outcome->resumed) cJSON_AddNumberToObject(json, "resumed", (double)outcome->resumed);
+    if (outcome->is_reused) cJSON_AddTrueToObject(json, "reused");
     if (info->shard_count) {
         cJSON_AddNumberToObject(json, "shard", info->shard_index);
         cJSON_AddNumberToObject(json, "shards", info->shard_count);
@@ -81,6 +83,8 @@ cJSON *summary_to_json(const Outcome *outcome) {
     add_verdicts(json, outcome);
     add_search(json, outcome);
     if (outcome->best && outcome->audit) add_audit(json, outcome->audit);
+    if (outcome->runnable)
+        cJSON_AddItemToObject(json, "code", client_code_to_json(outcome->runnable));
     json_add_text(json, "compile_log", outcome->compile_log);
     cJSON *fallbacks = outcome->fallback_count ? cJSON_AddArrayToObject(json, "fallbacks") : NULL;
     for (int i = 0; i < outcome->fallback_count; i++)

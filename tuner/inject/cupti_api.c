@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/nvidia_packages.h"
 #include "inject/log.h"
 
 Cupti cupti;
@@ -21,7 +22,8 @@ static void *open_library(Arena *arena, const char *name) {
     for (size_t i = 0; i < LENGTH(roots); i++)
         for (size_t k = 0; k < LENGTH(folders) && !library; k++)
             library = dlopen(arena_format(arena, "%s/%s/%s", roots[i], folders[k], name), RTLD_NOW);
-    return library ? library : dlopen(path_join(arena, beside, name), RTLD_NOW);
+    if (!library) library = dlopen(path_join(arena, beside, name), RTLD_NOW);
+    return library ? library : nvidia_packages_open(arena, name);
 }
 
 bool cupti_load(Error *error) {

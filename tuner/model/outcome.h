@@ -1,6 +1,7 @@
 // The end of one tuning run or replay, as the terminal and --json tell it.
 #pragma once
 
+#include "model/launch.h"
 #include "model/record.h"
 #include "model/size_range.h"
 #include "model/warnings.h"
@@ -36,6 +37,8 @@ typedef struct {
     const char *stop_reason; // NULL if the space was exhausted
     size_t resumed;          // trials taken from the journal
 
+    bool is_reused;           // `best` won an earlier run, and this one only verified it
+    const Runnable *runnable; // of `best`, if the options ask for it; else NULL
     const Audit *audit;       // NULL for a replay or a shard
     const char *compile_log;  // set when nothing compiled
     const Warnings *warnings; // NULL for a replay

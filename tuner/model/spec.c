@@ -55,6 +55,12 @@ bool spec_uses_data_files(const Spec *spec) {
     return spec->reference.kind >= REFERENCE_FILES;
 }
 
+bool spec_has_given_data(const Spec *spec) {
+    for (int i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i]->fill.is_given || spec->buffers[i]->expected.is_given) return true;
+    return spec->reference.kind == REFERENCE_SOCKET;
+}
+
 char *fill_in_names(Arena *arena, const char *pattern, const char *const *names,
                     const Value *values, int count) {
     Text text = {0};

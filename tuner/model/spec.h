@@ -29,6 +29,8 @@ typedef struct {
     const Expr *expression; // FILL_EXPRESSION; `i` counts scalars, lane by lane
     const char *file;       // FILL_FILE: a path in which {NAME} stands for a size
     bool file_is_raw;       // bare elements rather than .npy
+    bool is_given;          // the file is one run's data, on which no fingerprint depends
+    bool is_fixed;          // and the audit may not draw other values in its place
 } Fill;
 
 typedef struct {
@@ -46,6 +48,7 @@ typedef struct Arg {
     ArgKind kind;
     Type type;
     const Expr *value; // a scalar has this; see arg_list_position()
+    bool is_bits;      // that gives a number's bits, as an integer
     const Expr *count; // a buffer, a texture or a table has this, and the rest
     int region;        // its position in Spec.buffers
     Role role;
@@ -88,12 +91,14 @@ typedef struct {
         REFERENCE_KERNEL,
         REFERENCE_HOST,
         REFERENCE_FILES,
-        REFERENCE_CAPTURE
+        REFERENCE_CAPTURE,
+        REFERENCE_SOCKET,
     } kind;
     // A kernel's launch, with what it inherits filled in; of a host function, only `kernel` (its
     // name) and `args`.
     Step step;
     const char *source;  // REFERENCE_HOST
+    const char *socket;  // REFERENCE_SOCKET
     const Value *params; // each param's first value as written, whatever --param says
 } Reference;
 
@@ -128,11 +133,12 @@ typedef struct {
 // Paths are usable as they stand, from the current folder.
 typedef struct {
     const char *name, *path, *source;
-    const char *description;  // for people; "" if there is none
-    bool is_t1;               // its source expects Kernel Tuner's macros
-    bool is_captured;         // it is a capture itself, so it has no source, args or params
-    const Capture *capture;   // that gives the arguments and the right answers, or NULL
-    const char *capture_path; // set even if it is gone
+    const char *description;   // for people; "" if there is none
+    bool is_t1;                // the file's format
+    bool follows_kernel_tuner; // in its macros, and in saying little of its buffers; as T1 does
+    bool is_captured;          // it is a capture itself, so it has no source, args or params
+    const Capture *capture;    // that gives the arguments and the right answers, or NULL
+    const char *capture_path;  // set even if it is gone
     Compiler compiler;
     int option_count;
     const char *const *options; // with -I paths resolved; {NAME} stands for a param's value
@@ -214,6 +220,9 @@ bool spec_allows_params(const Spec *spec, const Value *params);
 
 // True if inputs or expected outputs come from files, which exist only at some sizes.
 bool spec_uses_data_files(const Spec *spec);
+
+// True if some of those, or the reference, come from the program that runs tune.
+bool spec_has_given_data(const Spec *spec);
 
 // `pattern` with each {NAME} among `names` replaced by its value.
 char *fill_in_names(Arena *arena, const char *pattern, const char *const *names,

@@ -32,7 +32,7 @@ typedef struct {
 typedef enum {
     CONTENTS_NONE,
     CONTENTS_CONSTANT,
-    CONTENTS_RANDOM,
+    CONTENTS_RANDOM, // with `text`, a raw file gives the first draw, which the search uses
     CONTENTS_EXPRESSION,
     CONTENTS_NPY_FILE,
     CONTENTS_RAW_FILE,

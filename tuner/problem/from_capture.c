@@ -125,7 +125,7 @@ bool captured_take_variant(Arena *arena, const Problem *problem, const Variant *
     call->kernel = variant->kernels[0];
     call->is_cooperative = spec->steps->is_cooperative;
     runnable->launch.binary = (Binary){variant->image, variant->image_size,
-                                       hash_string(variant->image_hash, call->kernel), false};
+                                       .hash = hash_string(variant->image_hash, call->kernel)};
     Region *regions = (Region *)runnable->workload.regions;
     for (int i = 0; i < runnable->workload.count; i++)
         if (regions[i].symbol) regions[i].symbol = find_variable(arena, &cubin, regions[i].name);

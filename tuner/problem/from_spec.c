@@ -34,6 +34,7 @@ Tunable *tunable_from_spec(const Spec *spec, int jobs, Warnings *warnings, Error
         .layout = spec->layout,
         .has_reference = spec->reference.kind != REFERENCE_AGREEMENT,
         .has_fixed_data = spec_uses_data_files(spec),
+        .has_given_data = spec_has_given_data(spec),
         .is_captured = spec->is_captured,
         .state = allocate(1, sizeof *tunable->state),
     };

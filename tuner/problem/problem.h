@@ -27,6 +27,7 @@ typedef struct {
     StepTraits steps[MAX_STEPS];
     bool has_reference;  // else configurations vote on the right answers
     bool has_fixed_data; // from files, so no other size can be tried
+    bool has_given_data; // which may differ in each run, with the same fingerprint
 
     bool has_saved_launches; // its arguments and right answers are a captured program's
     bool is_captured;        // and so is its code

@@ -8,6 +8,7 @@
 #include "model/arch.h"
 #include "model/element.h"
 #include "model/encode.h"
+#include "problem/given_range.h"
 
 static bool evaluate_integer_range(const Fill *fill, Type type, const Value *slots,
                                    RandomRange *range, Error *error) {
@@ -40,6 +41,10 @@ static bool evaluate_fill(Arena *arena, const SizedSpec *sized, const Fill *fill
     if (fill->kind == FILL_FILE) {
         contents->kind = fill->file_is_raw ? CONTENTS_RAW_FILE : CONTENTS_NPY_FILE;
         contents->text = spec_data_path(arena, fill->file, &sized->size);
+        // Answers from files hold for that one set of inputs.
+        if (fill->is_given && !fill->is_fixed && sized->spec->reference.kind != REFERENCE_FILES &&
+            given_range(contents->text, type.scalar, &contents->range))
+            contents->kind = CONTENTS_RANDOM;
     } else if (fill->kind != FILL_EXPRESSION) {
         contents->kind = CONTENTS_RANDOM;
         return (scalar_is_integer(type.scalar) ? evaluate_integer_range : evaluate_real_range)(
@@ -67,10 +72,10 @@ static bool evaluate_region(Arena *arena, const SizedSpec *sized, const Arg *arg
         .type = arg->type,
         .role = arg->role,
         .compare = arg->compare,
-        .role_is_guess = spec->is_t1,
+        .role_is_guess = spec->follows_kernel_tuner,
         .tolerance = arg->tolerance,
         // T1 sizes it for the largest variant, and may pass it as an argument too.
-        .only_fills_symbol = spec->is_t1,
+        .only_fills_symbol = spec->follows_kernel_tuner,
     };
     if (!expr_integer(arg->count, slots, &region->count, error) ||
         !(region->count >= 0 || FAIL(error, "%" PRId64 " is negative", region->count)))
@@ -114,6 +119,7 @@ typedef struct {
 } BlobWriter;
 
 static bool write_scalar(BlobWriter *writer, const Arg *arg, size_t offset, Error *error) {
+    static const Type BITS = {.name = "int64", .scalar = {SCALAR_SIGNED, 8}, .lanes = 1};
     Value value, *slots = writer->bindings.slots;
     for (int element = 0; element < arg_elements(arg); element++) {
         slots[SLOT_INDEX] = value_int(arg->length ? element : arg->index);
@@ -123,8 +129,8 @@ static bool write_scalar(BlobWriter *writer, const Arg *arg, size_t offset, Erro
         for (int lane = 0; lane < arg->type.lanes; lane++) {
             int position = arg_list_position(arg, value, element, lane);
             uint64_t bits;
-            if (!encode_value(arg->type, position < 0 ? value : value.items[position], &bits,
-                              error))
+            if (!encode_value(arg->is_bits ? BITS : arg->type,
+                              position < 0 ? value : value.items[position], &bits, error))
                 return false;
             element_store(arg->type.scalar, writer->bytes + offset,
                           element * arg->type.lanes + lane, bits);

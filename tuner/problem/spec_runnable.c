@@ -115,8 +115,8 @@ static bool add_launch(Arena *arena, const Problem *problem, const Variant *vari
             !arguments_to_parameters(arena, spec, &steps[i], &bindings, &calls[i], error))
             return false;
     }
-    runnable->launch =
-        (Launch){{variant->image, variant->image_size, hash, is_host_code}, count, calls};
+    runnable->launch = (Launch){
+        {variant->image, variant->image_size, hash, .is_host_code = is_host_code}, count, calls};
 
     Region *regions = (Region *)runnable->workload.regions;
     for (int i = 0; i < spec->arg_count; i++)
@@ -197,6 +197,14 @@ static bool choose_reference_shape(const Problem *problem, const Variant *varian
            FAIL(error, "%s: the reference cannot be launched: %s", spec->path, error->message);
 }
 
+// It is sent every buffer, so its one call has no parameters.
+static Launch socket_launch(const char *path) {
+    static const KernelCall CALL = {.kernel = "the reference"};
+    Binary binary = {path, strlen(path) + 1, hash_string(HASH_START, path), .is_host_code = true,
+                     .is_socket = true};
+    return (Launch){binary, 1, &CALL};
+}
+
 bool problem_reference(Arena *arena, const Problem *problem, Config like, Runnable *reference,
                        Error *error) {
     const Spec *spec = problem->tunable->state->spec;
@@ -212,6 +220,9 @@ bool problem_reference(Arena *arena, const Problem *problem, Config like, Runnab
         (variant &&
          !add_launch(arena, problem, variant, &spec->reference.step, 1, config, reference, error)))
         return false;
-    drop_unused_scratch(spec, reference);
+    if (spec->reference.kind == REFERENCE_SOCKET)
+        reference->launch = socket_launch(spec->reference.socket);
+    else
+        drop_unused_scratch(spec, reference);
     return true;
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 static SlotSet slots_compiled(const Plan *plan) {
     const Spec *spec = plan->sized->spec;
-    SlotSet slots = spec->is_t1 ? slot_set(SLOT_BLOCK, 3) : 0;
+    SlotSet slots = spec->follows_kernel_tuner ? slot_set(SLOT_BLOCK, 3) : 0;
     for (int i = 0; i < spec->layout.param_count; i++)
         if (param_is_compiled(&spec->params[i])) slots |= slot_set(SLOT_PARAMS + i, 1);
     for (int i = plan->level_count - 1; i >= 0; i--)

@@ -44,6 +44,7 @@ static void add_arg(Text *text, const Arg *arg) {
     text_printf(text, "\n%s %s %s x%d", arg->is_symbol ? "symbol" : "arg", arg->name,
                 arg->type.c_name, arg->type.lanes);
     add_expr(text, "value", arg->value);
+    if (arg->is_bits) text_append(text, " as bits");
     add_expr(text, "count", arg->count);
     if (!arg->count) return;
     text_printf(text, " %s", ROLES[arg->role]);
@@ -52,7 +53,8 @@ static void add_arg(Text *text, const Arg *arg) {
     add_expr(text, "low", arg->fill.low);
     add_expr(text, "high", arg->fill.high);
     add_expr(text, "expected", arg->expected.expression);
-    if (arg->fill.file) text_append(text, arg->fill.file_is_raw ? " raw" : " npy");
+    if (arg->fill.file)
+        text_append(text, arg->fill.is_given ? " given" : arg->fill.file_is_raw ? " raw" : " npy");
     if (arg_is_compared(arg))
         text_printf(text, " %s rel=%.17g abs=%.17g", COMPARE_NAMES[arg->compare],
                     arg->tolerance.rel, arg->tolerance.abs);
@@ -105,10 +107,13 @@ static void add_params_and_restrictions(Text *text, const Spec *spec) {
 
 static Hash hash_meaning(const Spec *spec, Hash written_options, bool is_whole) {
     static const char *const COMPILERS[] = {"auto", "nvrtc", "nvcc"};
-    static const char *const REFERENCES[] = {"agreement", "kernel", "host", "files", "capture"};
+    // Answers may be given as files in one run, and through a socket in the next.
+    static const char *const REFERENCES[] = {"agreement", "kernel",  "host",
+                                             "files",     "capture", "files"};
     Text text = {0};
     text_printf(&text, "%s %s %s", spec->is_t1 ? "t1" : "native", COMPILERS[spec->compiler],
                 hash_label(written_options).text);
+    if (spec->follows_kernel_tuner && !spec->is_t1) text_append(&text, " kernel_tuner");
     // A capture gives the default size only while it is there.
     for (int i = 0; i < spec->default_size.count && !spec->capture_path; i++)
         text_printf(&text, "\nsize %s=%lld", spec->default_size.names[i],
@@ -151,11 +156,11 @@ static bool list_data_files(const Spec *spec, const Size *size, Text *data, Erro
     bool ok = true;
     for (int buffer = 0; ok && buffer < spec->buffer_count; buffer++) {
         const Arg *arg = spec->buffers[buffer];
-        const char *patterns[] = {arg->fill.file, arg->expected.file};
-        for (size_t i = 0; ok && i < LENGTH(patterns); i++) {
+        const Fill fills[] = {arg->fill, arg->expected};
+        for (size_t i = 0; ok && i < LENGTH(fills); i++) {
             Hash hash;
-            if (!patterns[i]) continue;
-            ok = hash_file(spec_data_path(&arena, patterns[i], size), &hash, error) ||
+            if (!fills[i].file || fills[i].is_given) continue;
+            ok = hash_file(spec_data_path(&arena, fills[i].file, size), &hash, error) ||
                  FAIL_WITHIN(error, "%s: the data of '%s'", spec->path, arg->name);
             if (ok) text_printf(data, "%s%c", hash_label(hash).text, '\0');
         }

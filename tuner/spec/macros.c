@@ -16,7 +16,7 @@ static void define_macros(Arena *arena, const Spec *spec, Conditionals *conditio
     for (int i = 0; i < spec->layout.param_count; i++)
         if (!spec->params[i].in_kernel_name)
             conditionals_define(conditionals, spec->layout.param_names[i], TRUTH_MAYBE);
-    bool has_kernel_tuner = spec->is_t1;
+    bool has_kernel_tuner = spec->follows_kernel_tuner;
     for (int i = 0; i < spec->option_count; i++) {
         if (!starts_with(spec->options[i], "-D")) continue;
         char *name = arena_string(arena, spec->options[i] + strlen("-D"));

@@ -7,10 +7,10 @@
 #include "spec/params.h"
 
 static const char *const KEYS[] = {
-    "kernel",      "source",  "options",  "compiler", "size",        "args",    "symbols",
-    "threads",     "block",   "grid",     "params",   "restrict",    "shared",  "reference",
-    "tolerance",   "flops",   "bytes",    "steps",    "description", "$schema", "cluster",
-    "cooperative", "capture", "baseline", NULL,
+    "kernel",      "source",  "options",  "compiler",     "size",        "args",    "symbols",
+    "threads",     "block",   "grid",     "params",       "restrict",    "shared",  "reference",
+    "tolerance",   "flops",   "bytes",    "steps",        "description", "$schema", "cluster",
+    "cooperative", "capture", "baseline", "kernel_tuner", NULL,
 };
 
 bool native_name_is_built_in(const char *name) {
@@ -99,6 +99,8 @@ bool native_read(Reader *reader, Field root) {
     bool has_capture = json_member(root.json, "capture");
     return expect_keys(reader, root, KEYS) &&
            read_description(reader, field_member(reader, root, "description")) &&
+           read_flag(reader, field_member(reader, root, "kernel_tuner"),
+                     &reader->spec->follows_kernel_tuner) &&
            read_source(reader, root) && (!has_capture || native_read_capture(reader, root)) &&
            read_size(reader, field_member(reader, root, "size")) &&
            read_params(reader, field_member(reader, root, "params")) &&

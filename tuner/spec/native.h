@@ -26,5 +26,5 @@ typedef struct {
 bool native_read_arg(Reader *reader, Field field, ArgPlace place, Arg *arg, int *alignment);
 bool native_read_members(Reader *reader, Field field, ArgPlace place, Arg *arg, int *alignment);
 
-// A path in which each {NAME} is a size.
-bool native_read_data_path(Reader *reader, Field field, const char **path);
+bool native_read_fill(Reader *reader, Field field, Fill *fill);
+bool native_read_data_file(Reader *reader, Field field, Fill *fill); // a path, or {"given": PATH}

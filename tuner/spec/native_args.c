@@ -8,9 +8,9 @@
 
 #define ARG_EXAMPLE "{\"name\": \"x\", \"type\": \"float\", \"count\": \"n\"}"
 
-static const char *const KEYS[] = {"name",      "type",   "count", "value",       "texture",
-                                   "table",     "struct", "role",  "fill",        "compare",
-                                   "tolerance", "length", "align", "description", NULL};
+static const char *const KEYS[] = {
+    "name", "type",    "count",     "value",  "texture", "table",       "struct",  "role",
+    "fill", "compare", "tolerance", "length", "align",   "description", "as_bits", NULL};
 static const char *const KIND_KEYS[] = {[ARG_SCALAR] = "value",
                                         [ARG_BUFFER] = "count",
                                         [ARG_TEXTURE] = "texture",
@@ -26,61 +26,6 @@ static bool read_tolerance(Reader *reader, Field field, Tolerance *tolerance) {
             expect_keys(reader, field, BOUNDS) &&
             read_bound(reader, field_member(reader, field, "rel"), &tolerance->rel) &&
             read_bound(reader, field_member(reader, field, "abs"), &tolerance->abs));
-}
-
-bool native_read_data_path(Reader *reader, Field field, const char **path) {
-    if (!read_path(reader, field, "\"x_{n}.npy\"", path)) return false;
-    const Size *size = &reader->spec->default_size;
-    const char *open = strchr(spec_data_path(reader->arena, field.json->valuestring, size), '{');
-    if (!open || !strchr(open, '}')) return true;
-    char *name = arena_format(reader->arena, "%.*s", (int)strcspn(open + 1, "}"), open + 1);
-    return FAIL_AT(reader, field, "{%.100s} is not one of the names in \"size\"%s", name,
-                   suggest(name, size->names, size->count).text);
-}
-
-#define SAME_INPUTS "every configuration gets the same inputs, so a fill sees only the sizes"
-
-static bool read_random_fill(Reader *reader, Field field, Fill *fill) {
-    if (!cJSON_IsArray(field.json) || cJSON_GetArraySize(field.json) != 2)
-        return FAIL_AT(reader, field, "must be a low and a high bound, like [0, \"n\"]");
-    fill->kind = FILL_RANDOM;
-    FOR_EACH_ITEM(bound, reader, field) {
-        const Expr **expr = bound.position ? &fill->high : &fill->low;
-        if (!read_expression(reader, bound.field, (Visible){SEE_SIZES, SAME_INPUTS}, expr))
-            return false;
-    }
-    if (first_slot_used(fill->low, SEE_ALL) >= 0 || first_slot_used(fill->high, SEE_ALL) >= 0)
-        return true;
-    double low, high;
-    if (!expr_number(fill->low, NULL, &low, reader->error) ||
-        !expr_number(fill->high, NULL, &high, reader->error))
-        return FAIL_IN(reader, field);
-    return low < high || FAIL_AT(reader, field,
-                                 "the high bound is excluded, so it must be "
-                                 "above the low one");
-}
-
-static bool read_fill(Reader *reader, Field field, Fill *fill) {
-    static const char *const SOURCES[] = {"random", "file", NULL};
-    if (cJSON_IsNumber(field.json) || cJSON_IsString(field.json)) {
-        if (cJSON_IsString(field.json) && (strcmp(field.json->valuestring, "random") == 0 ||
-                                           ends_with(field.json->valuestring, ".npy")))
-            return FAIL_AT(reader, field,
-                           "is not an expression; write {\"random\": [0, 1]} or {\"file\": "
-                           "\"x.npy\"}");
-        fill->kind = FILL_EXPRESSION;
-        Visible visible = {SEE_SIZES | SEE_INDEX, SAME_INPUTS " and i"};
-        return read_expression(reader, field, visible, &fill->expression);
-    }
-    if (cJSON_IsObject(field.json) && !expect_keys(reader, field, SOURCES)) return false;
-    if (!cJSON_IsObject(field.json) || cJSON_GetArraySize(field.json) != 1)
-        return FAIL_AT(reader, field,
-                       "must be a number, an expression in i, {\"random\": [LO, HI]} or "
-                       "{\"file\": \"x.npy\"}");
-    Field random = field_member(reader, field, "random");
-    if (random.json) return read_random_fill(reader, random, fill);
-    fill->kind = FILL_FILE;
-    return native_read_data_path(reader, field_member(reader, field, "file"), &fill->file);
 }
 
 static bool read_buffer(Reader *reader, Field field, ArgPlace place, Arg *arg) {
@@ -118,7 +63,7 @@ static bool read_buffer(Reader *reader, Field field, ArgPlace place, Arg *arg) {
                                       check_whole(reader, count, arg->count, 1, ONE_NUMBER)
                                 : texture_read(reader, field, arg);
     return has_count && read_tolerance(reader, tolerance, &arg->tolerance) &&
-           (!fill.json || read_fill(reader, fill, &arg->fill));
+           (!fill.json || native_read_fill(reader, fill, &arg->fill));
 }
 
 static bool refuse_buffer_keys(Reader *reader, Field field, const char *remedy) {
@@ -138,6 +83,7 @@ static bool read_scalar(Reader *reader, Field field, ArgPlace place, Arg *arg) {
         return FAIL_AT(reader, value, "has %d numbers, but the type %s%s has %d", (int)list.count,
                        arg->type.name, arg->length ? label_format("[%d]", arg->length).text : "",
                        arg->type.lanes * arg_elements(arg));
+    if (!read_flag(reader, field_member(reader, field, "as_bits"), &arg->is_bits)) return false;
     int64_t whole;
     if (type_is_integer(arg->type) && cJSON_IsNumber(value.json) &&
         !json_integer(value.json, &whole))
@@ -145,6 +91,7 @@ static bool read_scalar(Reader *reader, Field field, ArgPlace place, Arg *arg) {
     Visible visible = {place.is_in_table ? SEE_SIZES : SEE_ALL,
                        "a table is an input, which is the same for every configuration"};
     if (place.is_in_array) visible.names |= SEE_INDEX;
+    if (arg->is_bits) visible = (Visible){0, "bits are written out in full"};
     return read_expressions(reader, value, visible, &arg->value);
 }
 

@@ -278,15 +278,23 @@ static bool read_file_reference(Reader *reader, Field object) {
         if (!arg_is_compared(arg))
             return FAIL_AT(reader, file.field,
                            "is no output; set its role to \"out\" or \"inout\"");
-        arg->expected.kind = FILL_FILE;
-        if (!native_read_data_path(reader, file.field, &arg->expected.file)) return false;
+        if (!native_read_data_file(reader, file.field, &arg->expected)) return false;
     }
-    for (int i = 0; i < spec->buffer_count; i++)
+    for (int i = 0; i < spec->buffer_count && !spec->follows_kernel_tuner; i++)
         if (arg_is_compared(spec->buffers[i]) && !spec->buffers[i]->expected.file)
             return FAIL_AT(reader, files,
                            "lacks the output '%s'; add its file, or set its role to \"scratch\"",
                            spec->buffers[i]->name);
     return true;
+}
+
+static bool read_socket_reference(Reader *reader, Field object) {
+    static const char *const KEYS[] = {"socket", NULL};
+    Reference *reference = &reader->spec->reference;
+    reference->kind = REFERENCE_SOCKET;
+    return expect_keys(reader, object, KEYS) &&
+           read_path(reader, field_member(reader, object, "socket"), "\"reference.socket\"",
+                     &reference->socket);
 }
 
 bool native_read_reference(Reader *reader, Field field) {
@@ -296,6 +304,7 @@ bool native_read_reference(Reader *reader, Field field) {
     const char *forms = "{\"kernel\": K}, {\"source\": \"reference.c\", \"function\": F} or "
                         "{\"files\": {ARG: \"x.npy\"}}";
     if (!field.json) return true;
+    if (json_member(field.json, "socket")) return read_socket_reference(reader, field);
     if (!expect_object(reader, field, forms) || !expect_keys(reader, field, KEYS)) return false;
     bool is_kernel = json_member(field.json, "kernel"), is_files = json_member(field.json, "files");
     bool is_host =

@@ -196,7 +196,7 @@ static bool read_shared(Reader *reader, Field field, int64_t more_bytes, Step *s
 }
 
 bool t1_read(Reader *reader, Field root) {
-    reader->spec->is_t1 = true;
+    reader->spec->is_t1 = reader->spec->follows_kernel_tuner = true;
     reader->spec->layout.step_count = 1;
     declare_constant(reader, "true", (Value){.kind = VALUE_BOOL, .integer = 1});
     declare_constant(reader, "false", (Value){.kind = VALUE_BOOL, .integer = 0});

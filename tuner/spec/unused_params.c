@@ -30,7 +30,7 @@ static bool is_used(const Spec *spec, int param) {
         if (arg_uses(&spec->args[i], slot)) return true;
     // A T1 file gives its constants as params with one value, and may use only their lists.
     return param_is_compiled(&spec->params[param]) ||
-           (spec->is_t1 && spec->params[param].listed.count == 1) ||
+           (spec->follows_kernel_tuner && spec->params[param].listed.count == 1) ||
            step_uses(&spec->reference.step, slot) ||
            any_uses(spec->restrictions, spec->restriction_count, slot) ||
            any_uses(&spec->flops, 1, slot) || any_uses(&spec->bytes, 1, slot);

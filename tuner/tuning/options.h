@@ -11,6 +11,7 @@ typedef struct {
     double timeout; // in seconds; 0 adapts
     CacheMode cache;
     bool check_races;
+    bool has_client; // a program that runs tune; it has a context on the card, and wants the code
     Warnings *warnings;
 } CheckOptions;
 
@@ -37,6 +38,7 @@ typedef struct {
     const char *configs, *results; // folders
     const char *journal;           // tune from this one; may be NULL
     bool fresh;
+    bool drops_old_journals; // where there would be many
 
     ShowProgress *progress;
     void *context;                                           // for the next two

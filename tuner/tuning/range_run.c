@@ -40,6 +40,7 @@ SizeRun *size_run_open(Arena *arena, RangeRun *range, Size size, Error *error) {
     run->options.fresh &= !hash_index_find(&range->opened, key, &(size_t){0});
     hash_index_put(&range->opened, key, 0);
     run->options.progress = progress_show_nothing;
+    run->options.drops_old_journals = true;
     gpu_pool_forget_times(range->gpus);
 
     RunInfo info;

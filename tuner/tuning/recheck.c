@@ -57,9 +57,8 @@ static bool refuse_if(const char *doubt, const Problem *problem, Error *error) {
                              problem->tunable->path, doubt);
 }
 
-static bool run_checks(Arena *arena, const Problem *problem, GpuPool *gpus,
-                       const CheckOptions *options, Trial *trial, Audit *audit, const char **output,
-                       Error *error) {
+bool recheck_on(Arena *arena, const Problem *problem, GpuPool *gpus, const CheckOptions *options,
+                Trial *trial, Audit *audit, const char **output, Error *error) {
     Verifier *verifier = verifier_new(arena, problem, gpus, options->warnings);
     TrialLog *log = trial_log_new(arena, &(RunInfo){.layout = problem->tunable->layout}, 0);
     SearchSetup setup = {.verifier = verifier, .log = log};
@@ -109,7 +108,7 @@ bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, boo
         GpuPool *gpus = gpu_pool_new(&scratch, &gpu, 1, options->warnings);
         Problem problem = {tunable, size, .device = &gpu_pool_description(gpus)->device};
         if ((is_baseline ? problem_check_limits : problem_check)(&problem, config, error))
-            ok = run_checks(&scratch, &problem, gpus, options, trial, audit, output, error);
+            ok = recheck_on(&scratch, &problem, gpus, options, trial, audit, output, error);
         else if ((ok = error->kind == ERROR_REJECTED))
             trial_fail(trial, STATUS_ILLEGAL, "over the device's limits", error->message);
     }

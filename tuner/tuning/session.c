@@ -14,6 +14,7 @@ Gpu *session_start_gpu(Arena *arena, const Tunable *tunable, int card, const Che
     Gpu *gpu = gpu_start(&(GpuOptions){.card = card,
                                        .timeout = options->timeout,
                                        .cache = options->cache,
+                                       .has_client = options->has_client,
                                        .addresses = tunable->addresses,
                                        .sleep = tunable_sleep,
                                        .context = (void *)tunable},

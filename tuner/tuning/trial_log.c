@@ -49,7 +49,7 @@ TrialLog *trial_log_open(Arena *arena, const RunInfo *info, const Space *space,
     if (options->journal) mode = JOURNAL_REQUIRE;
     log->journal = journal_open(arena, log->path, mode, &log->all, error);
     if (!log->journal) return NULL;
-    if (options->range) // it has hundreds
+    if (options->drops_old_journals)
         journal_drop_old(log->journal);
     else if (journal_notice(log->journal))
         warnings_add(options->check.warnings, "%s", journal_notice(log->journal));

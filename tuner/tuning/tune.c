@@ -5,6 +5,7 @@
 #include "tuning/check_reference.h"
 #include "tuning/commit.h"
 #include "tuning/fallbacks.h"
+#include "tuning/reuse.h"
 #include "tuning/revote.h"
 #include "tuning/rounding_gain.h"
 #include "tuning/search_steps.h"
@@ -24,8 +25,15 @@ static bool find_compile_log(Arena *arena, const Problem *problem, const TrialLo
     return ok;
 }
 
-static void report(const TrialLog *log, const Winner *winner, const TuneOptions *options,
-                   Outcome outcome) {
+static bool report(Arena *arena, const SearchSetup *setup, const Winner *winner, Outcome outcome,
+                   Error *error) {
+    const TrialLog *log = setup->log;
+    const TuneOptions *options = setup->options;
+    Runnable runnable;
+    outcome.runnable = winner->is_found && options->check.has_client ? &runnable : NULL;
+    if (outcome.runnable && !problem_runnable(arena, verifier_problem(setup->verifier),
+                                              winner->trial.config, &runnable, error))
+        return false;
     Record record = trial_log_to_record(log);
     outcome.record = &record;
     if (!outcome.skipped)
@@ -43,6 +51,16 @@ static void report(const TrialLog *log, const Winner *winner, const TuneOptions 
     outcome.warnings = options->check.warnings;
     options->conclude(options->context, &outcome);
     record_free(&record);
+    return true;
+}
+
+static bool report_reused(Arena *arena, const SearchSetup *setup, const StoredConfig *stored,
+                          const Winner *winner, Outcome *outcome, bool *found, Error *error) {
+    if (setup->baseline.shapes && trial_log_take_up(setup->log, setup->baseline))
+        trial_log_mark(setup->log, setup->baseline, MARK_BASELINE);
+    outcome->config_path = stored->path;
+    outcome->is_reused = *found = true;
+    return report(arena, setup, winner, *outcome, error);
 }
 
 // The program's own launch may pass its first replay and fail a later one.
@@ -113,15 +131,21 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
     if ((!is_shard && !commit_read(arena, problem, options, &stored, error)) ||
         !survey_problem(arena, problem, gpu_pool_description(gpus), options, &survey, error))
         return false;
-    TrialLog *log = trial_log_open(arena, &survey.info, survey.space, options, started_at, error);
+    Winner winner = {0};
+    TrialLog *log =
+        problem->tunable->has_given_data
+            ? reuse_open_log(arena, problem, gpus, &survey, &stored, options, started_at, &winner,
+                             error)
+            : trial_log_open(arena, &survey.info, survey.space, options, started_at, error);
     if (!log) return false;
     outcome->journal_path = trial_log_path(log);
     outcome->resumed = trial_log_count(log);
     outcome->grid_is_tuned = survey.grid_is_tuned;
     SearchSetup setup = {verifier, log, is_shard ? NULL : races, options, {0}};
-    if (!revote_resumed(verifier, log, error) ||
-        (!is_shard && !problem_baseline(arena, problem, &setup.baseline, error)))
-        return false;
+    if (!is_shard && !problem_baseline(arena, problem, &setup.baseline, error)) return false;
+    if (winner.is_found)
+        return report_reused(arena, &setup, &stored, &winner, outcome, found, error);
+    if (!revote_resumed(verifier, log, error)) return false;
 
     // 2. A capture goes on only if its replay gives the program's result.
     if (problem->tunable->has_saved_launches &&
@@ -130,7 +154,6 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
     bool is_searched = !outcome->skipped;
 
     // 3. Search, and choose the winner.
-    Winner winner = {0};
     if (is_searched &&
         !(search(arena, &setup, survey.space, &stored, outcome, error) &&
           choose(arena, &setup, survey.space, stored.incumbent, &winner, outcome, error)))
@@ -149,9 +172,8 @@ static bool run_stages(Arena *arena, const Problem *problem, GpuPool *gpus, Race
                            &outcome->config_changed, error))
             return false;
     }
-    report(log, &winner, options, *outcome);
     *found = winner.is_found || (is_shard && is_searched); // a share may well hold no winner
-    return true;
+    return report(arena, &setup, &winner, *outcome, error);
 }
 
 bool tune_problem(const Problem *problem, GpuPool *gpus, RaceChecker *races,
@@ -159,7 +181,8 @@ bool tune_problem(const Problem *problem, GpuPool *gpus, RaceChecker *races,
     Arena arena = {0};
     Outcome outcome = {.has_saved_launches = problem->tunable->has_saved_launches};
     bool ok = run_stages(&arena, problem, gpus, races, options, started_at, &outcome, found, error);
-    if (!ok && error->kind == ERROR_INTERRUPTED && outcome.journal_path)
+    if (!ok && error->kind == ERROR_INTERRUPTED && outcome.journal_path &&
+        !problem->tunable->has_given_data)
         error_set(error, ERROR_INTERRUPTED, "interrupted; %s holds the trials so far, and %s",
                   outcome.journal_path,
                   options->fresh ? "the command resumes from them without --fresh"

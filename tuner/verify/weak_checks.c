@@ -50,7 +50,9 @@ bool weak_checks_refuse(const Workload *workload, const uint8_t *weaknesses, War
     }
     for (int i = 0; i < workload->count; i++) {
         const Region *region = &workload->regions[i];
-        if (weaknesses[i] == WEAK_NOT) continue;
+        bool is_input =
+            has_strong_check && region->role_is_guess && weaknesses[i] == WEAK_UNCHANGED;
+        if (weaknesses[i] == WEAK_NOT || is_input) continue;
         // Such as a flag that stays clear beside the real output; or a kernel that only clears.
         bool may_be_meant = has_strong_check
                                 ? weaknesses[i] >= WEAK_ALL_ZERO || region->role_is_guess

@@ -29,10 +29,8 @@ bool answers_make(const BoundLaunch *oracle, Result *result) {
     // Zeros, not poison: a reference is free to add into its output.
     memory_poison(memory, POISON_ZERO);
     bound_restore(oracle);
-    card->on_launching();
-    bound_launch(oracle);
-    bound_read_symbols(oracle);
-    if (!read_expected(memory, &result->error)) return false;
+    if (!bound_run_oracle(oracle, &result->error) || !read_expected(memory, &result->error))
+        return false;
     result->mismatch = memory_inspect(memory, POISON_ZERO);
     if (result->mismatch.region >= 0) return true;
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "model/kernel_limits.h"
+#include "worker/socket_reference.h"
 
 static int attribute(Card *card, CUfunction function, CUfunction_attribute which) {
     int value = 0;
@@ -166,10 +167,17 @@ void bound_launch_step(const BoundLaunch *bound, int step) {
 }
 
 void bound_launch(const BoundLaunch *bound) {
-    if (bound->launch->binary.is_host_code)
-        run_on_host(bound);
-    else
-        for (int step = 0; step < bound->launch->call_count; step++) bound_launch_step(bound, step);
+    for (int step = 0; step < bound->launch->call_count; step++) bound_launch_step(bound, step);
+}
+
+bool bound_run_oracle(const BoundLaunch *bound, Error *error) {
+    const Binary *binary = &bound->launch->binary;
+    bound->memory->card->on_launching();
+    if (binary->is_socket)
+        return socket_reference_run(bound->memory, bound->module->socket_path, error);
+    (binary->is_host_code ? run_on_host : bound_launch)(bound);
+    bound_read_symbols(bound);
+    return true;
 }
 
 Mismatch bound_inspect(const BoundLaunch *bound, Poison poison) {

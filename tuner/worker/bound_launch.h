@@ -31,7 +31,10 @@ bool bound_relocate(Arena *arena, BoundLaunch *bound, Result *result);
 void bound_restore(const BoundLaunch *bound);       // what an earlier launch may have changed
 void bound_write_symbols(const BoundLaunch *bound); // from their buffers; a part of the above
 void bound_read_symbols(const BoundLaunch *bound);
-void bound_launch(const BoundLaunch *bound); // a host function has run when it returns
+void bound_launch(const BoundLaunch *bound);
 void bound_launch_step(const BoundLaunch *bound, int step);
+
+// Leaves its outputs in the buffers. Only an oracle may be host code.
+bool bound_run_oracle(const BoundLaunch *bound, Error *error);
 
 Mismatch bound_inspect(const BoundLaunch *bound, Poison poison); // as memory_inspect()

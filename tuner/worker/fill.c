@@ -30,7 +30,7 @@ static bool fill_from_host(Card *card, const Buffer *buffer, const Contents *con
     void *elements = arena_allocate(&arena, 1, buffer->bytes);
     bool ok = contents->kind == CONTENTS_EXPRESSION
                   ? evaluate_elements(&arena, buffer, contents->text, elements, error)
-                  : data_file_read(contents->text, contents->kind == CONTENTS_RAW_FILE,
+                  : data_file_read(contents->text, contents->kind != CONTENTS_NPY_FILE,
                                    region->type, region->count, elements, error);
     if (ok) card_upload(card, to, elements, buffer->bytes);
     arena_free(&arena);
@@ -74,14 +74,19 @@ static RandomJob random_job(const Buffer *buffer, const Contents *contents, Inpu
     return job;
 }
 
+static bool is_drawn(const Contents *contents, Inputs inputs) {
+    return contents->kind == CONTENTS_RANDOM &&
+           (!contents->text || inputs.seed || inputs.kind != INPUTS_UNIFORM);
+}
+
 Hash fill_key(const Contents *contents, Inputs inputs) {
     Hash key = hash_bytes(HASH_START, &contents->bits, sizeof contents->bits);
     if (contents->blob.size) return hash_bytes(key, contents->blob.bytes, contents->blob.size);
-    if (contents->text)
-        return hash_string(hash_bytes(key, &contents->is_varied, 1), contents->text);
-    if (contents->kind != CONTENTS_RANDOM) return key;
-    return hash_bytes(hash_bytes(key, &contents->range, sizeof contents->range), &inputs,
-                      sizeof inputs);
+    if (is_drawn(contents, inputs))
+        return hash_bytes(hash_bytes(key, &contents->range, sizeof contents->range), &inputs,
+                          sizeof inputs);
+    return contents->text ? hash_string(hash_bytes(key, &contents->is_varied, 1), contents->text)
+                          : key;
 }
 
 bool fill_buffer(Card *card, const Buffer *buffer, const Contents *contents, Inputs inputs,
@@ -90,7 +95,7 @@ bool fill_buffer(Card *card, const Buffer *buffer, const Contents *contents, Inp
     if (contents->kind == CONTENTS_CONSTANT) {
         PaintJob job = {device_pointer(to), NULL, buffer->count, contents->bits, scalar};
         card_serve(card, SERVICE_PAINT, &job, job.count);
-    } else if (contents->kind == CONTENTS_RANDOM) {
+    } else if (is_drawn(contents, inputs)) {
         RandomJob job = random_job(buffer, contents, inputs, to);
         card_serve(card, SERVICE_FILL_RANDOM, &job, job.count);
     } else if (contents->kind == CONTENTS_SAVED) {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -25,7 +26,9 @@ static bool load(Modules *modules, Module *module, const Binary *binary, bool is
         return false;
     }
     modules_unload(modules, module);
-    if (binary->is_host_code) {
+    if (binary->is_socket) {
+        module->socket_path = memcpy(allocate(binary->size, 1), binary->image, binary->size);
+    } else if (binary->is_host_code) {
         if (!load_host_function(module, binary, &result->error)) return false;
     } else if (!CUDA(modules->card, cuModuleLoadData, &module->handle, binary->image)) {
         result->kind = RESULT_CANNOT_LOAD;
@@ -61,5 +64,6 @@ bool modules_get(Modules *modules, const Launch *launch, bool is_traced, Module 
 void modules_unload(Modules *modules, Module *module) {
     if (!module) return;
     if (module->handle) CUDA_DO(modules->card, cuModuleUnload, module->handle);
+    free(module->socket_path);
     *module = (Module){0};
 }

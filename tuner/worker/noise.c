@@ -68,7 +68,7 @@ static void note_moves(Card *card, DeviceMemory *memory, Buffer *buffer, double 
     card_serve(card, SERVICE_NOTE_NOISE, &job, job.nudge.count);
 }
 
-static void run_nudged(const BoundLaunch *oracle, double size) {
+static bool run_nudged(const BoundLaunch *oracle, double size, Error *error) {
     DeviceMemory *memory = oracle->memory;
     Card *card = memory->card;
     memory_poison(memory, POISON_ZERO);
@@ -79,13 +79,12 @@ static void run_nudged(const BoundLaunch *oracle, double size) {
         texture_update(card, &buffer->texture, buffer->region, buffer->data);
     }
     bound_write_symbols(oracle);
-    card->on_launching();
-    bound_launch(oracle);
-    bound_read_symbols(oracle);
+    if (!bound_run_oracle(oracle, error)) return false;
     FOR_EACH_BUFFER(buffer, memory) {
         if (takes_noise(buffer)) note_moves(card, memory, buffer, size);
     }
     card_finish(card);
+    return true;
 }
 
 static double magnitude_at(Card *card, const Buffer *buffer, double share) {
@@ -93,7 +92,7 @@ static double magnitude_at(Card *card, const Buffer *buffer, double share) {
     return moved > 0 ? moved : compare_typical_magnitude(card, buffer, share, false);
 }
 
-void noise_measure(const BoundLaunch *oracle) {
+bool noise_measure(const BoundLaunch *oracle, Error *error) {
     DeviceMemory *memory = oracle->memory;
     double size = nudge_size(memory);
     for (int goal = MAX(FIRST_RUNS, 3 * memory->noise_runs);
@@ -101,7 +100,7 @@ void noise_measure(const BoundLaunch *oracle) {
          (memory->noise_runs < goal && !is_fully_measured(memory));
          memory->noise_runs++) {
         double started = clock_seconds();
-        if (size > 0) run_nudged(oracle, size);
+        if (size > 0 && !run_nudged(oracle, size, error)) return false;
         memory->noise_seconds += clock_seconds() - started;
     }
     FOR_EACH_BUFFER(buffer, memory) {
@@ -115,4 +114,5 @@ void noise_measure(const BoundLaunch *oracle) {
         buffer->bound.abs =
             fmax(buffer->bound.abs, fmin(buffer->bound.rel * small, buffer->bound.most_noise));
     }
+    return true;
 }

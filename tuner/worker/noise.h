@@ -10,7 +10,7 @@
 #include "worker/bound_launch.h"
 
 // Serves a REQUEST_NOISE: a few more runs.
-void noise_measure(const BoundLaunch *oracle);
+bool noise_measure(const BoundLaunch *oracle, Error *error);
 
 // Whether a REQUEST_NOISE could still turn this mismatch into a pass.
 bool noise_may_excuse(const DeviceMemory *memory, const Mismatch *mismatch);

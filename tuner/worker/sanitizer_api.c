@@ -6,6 +6,7 @@
 
 #include "base/embed.h"
 #include "base/file.h"
+#include "base/nvidia_packages.h"
 #include "base/process.h"
 
 EMBED_FILE(trace_callbacks_image, "build/trace_callbacks.fatbin");
@@ -47,7 +48,7 @@ static void *open_library(Arena *arena) {
     };
     void *opened = NULL;
     for (size_t i = 0; i < LENGTH(paths) && !opened; i++) opened = dlopen(paths[i], RTLD_NOW);
-    return opened;
+    return opened ? opened : nvidia_packages_open(arena, LIBRARY);
 }
 
 static void ignore_event(void) {}

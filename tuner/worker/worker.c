@@ -38,7 +38,7 @@ static bool run_bound(Worker *worker, const Request *request, const BoundLaunch 
     switch (request->kind) {
     case REQUEST_RUN: return only_launch(bound);
     case REQUEST_ANSWERS: return answers_make(bound, result);
-    case REQUEST_NOISE: noise_measure(bound); return true;
+    case REQUEST_NOISE: return noise_measure(bound, &result->error);
     case REQUEST_TRACE: return trace_launch(bound, result);
     case REQUEST_VERIFY: examine(stopwatch, bound, request, result); return true;
     case REQUEST_ENERGY:
