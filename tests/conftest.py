@@ -67,3 +67,30 @@ def gpu_tune(card, real_tune):
 def any_tune(request):
     """Runs the test twice: over the stand-in, and, as a `gpu` test, on a real card."""
     return request.getfixturevalue("tune" if request.param == "standin" else "gpu_tune")
+
+
+def serve_python(runner, monkeypatch):
+    """`cudatune` then runs that build, in its environment, and stores in the test's folder."""
+    runner.use_own_cache()
+    for name, value in (runner.env | {"CUDATUNE_PROGRAM": runner.program}).items():
+        if value is None:
+            monkeypatch.delenv(name, raising=False)
+        else:
+            monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(runner.folder)
+    return runner
+
+
+@pytest.fixture
+def python_tune(tune, monkeypatch):
+    return serve_python(tune, monkeypatch)
+
+
+@pytest.fixture
+def any_python_tune(any_tune, monkeypatch):
+    return serve_python(any_tune, monkeypatch)
+
+
+@pytest.fixture
+def gpu_python_tune(gpu_tune, monkeypatch):
+    return serve_python(gpu_tune, monkeypatch)

@@ -6,6 +6,7 @@ import re
 import shutil
 
 import pytest
+from checkouts import lend_objects, make_repository
 from production import TOOLKIT, commit, commit_products, covering, run, write_kernel
 from runner import REAL, ROOT, Tune
 
@@ -50,19 +51,6 @@ def check_installation(prefix, folder):
     assert (folder / kernel["capture"] / "capture.json").exists()
 
 
-def lend_objects(checkout):
-    """Saves compiling the same sources again. Each must be there, and the link is a new one."""
-    for source in ROOT.glob("tuner/**/*.*"):
-        assert (checkout / source.relative_to(ROOT)).read_bytes() == source.read_bytes()
-    for library in ["include", "lib"]:
-        shutil.copytree(ROOT / ".deps" / library, checkout / ".deps" / library, symlinks=True)
-    (checkout / "build").mkdir()
-    shutil.copy(ROOT / "build" / "service_kernels.fatbin", checkout / "build")
-    for objects in ["build/obj", "build/pic"]:
-        shutil.copytree(ROOT / objects, checkout / objects, copy_function=shutil.copy)
-    (checkout / "build/obj/tuner/emit/header.o").unlink()
-
-
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     stage = tmp_path_factory.mktemp("stage")
@@ -83,9 +71,7 @@ def test_a_staged_install_runs_where_it_lies(prefix, tmp_path):
 
 
 def test_the_tarball_its_clone_and_its_package(unpacked, tmp_path):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for words in [["init", "-q"], ["add", "."], ["commit", "-qm", "release"]]:
-        run(*git, *words, cwd=unpacked)
+    make_repository(unpacked)
     run("git", "clone", "-q", unpacked.as_uri(), "clone", cwd=tmp_path)
     shutil.rmtree(unpacked / ".git")
 

@@ -12,6 +12,7 @@ import ceilings
 import mutants
 import picks
 import programs
+import python_calls
 import ranges
 import versus
 from harness import ROOT, Bench, Failure
@@ -32,6 +33,8 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "ranges": ranges.ranges,
     "overhead": programs.overhead,
     "programs": programs.programs,
+    "python": python_calls.costs,
+    "scripts": python_calls.scripts,
 }
 
 
@@ -52,6 +55,7 @@ def parse_options() -> argparse.Namespace:
     add("--t1", type=absolute, help="a folder with convolution_milo and hotspot_milo")
     add("--right", type=absolute, help="a folder of specs whose kernels are known to be right")
     add("--programs", type=absolute, help="a file with one program's command on each line")
+    add("--scripts", type=absolute, help="a folder of scripts written for Kernel Tuner")
     add("--keep", type=absolute, help="leave every run's journal and config in this folder")
     add("--runs", type=int, default=10, help="of picks, reruns and ranges (%(default)s)")
     add("--cap", type=float, default=120, help="seconds before a process is killed (%(default)s)")
@@ -85,6 +89,7 @@ def main() -> int:
             t1=options.t1,
             right=options.right,
             programs=options.programs,
+            scripts=options.scripts,
             runs=options.runs,
             cap=options.cap,
             peer_seconds=options.peer_seconds,

@@ -66,6 +66,7 @@ class Bench:
     t1: Path | None
     right: Path | None
     programs: Path | None
+    scripts: Path | None
     runs: int
     cap: float  # seconds for any one process
     peer_seconds: float

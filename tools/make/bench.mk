@@ -4,10 +4,11 @@
 # make bench-ceilings  the tuned library against a copy and cuBLAS
 # make bench-mutants   wrong kernels committed and right ones refused; RIGHT=FOLDER adds right ones
 # make bench-programs  what capture and apply cost; PROGRAMS=FILE adds the commands that it lists
+# make bench-python    what cudatune adds to a call and a launch; EXAMPLES=FOLDER adds Kernel Tuner's
 # make bench PARTS=ranges  the time to tune a range of sizes, and its regret at other sizes
 # PARTS= chooses other parts, and BENCH_OPTIONS= passes options. PYTHON= names an interpreter that
 # already has tools/bench/requirements.txt; without it they are installed under build/.
-.PHONY: bench bench-picks bench-ceilings bench-mutants bench-programs
+.PHONY: bench bench-picks bench-ceilings bench-mutants bench-programs bench-python
 
 BENCH_VENV := $(if $(filter .venv/%,$(PYTHON)),build/bench-venv)
 BENCH_PYTHON := $(if $(BENCH_VENV),$(BENCH_VENV)/bin/python,$(PYTHON))
@@ -28,6 +29,10 @@ bench-mutants: build/tune $(BENCH_VENV:%=%/ready)
 bench-programs: all build/launch_cost
 	python3 $(BENCH_WORDS) $(if $(PROGRAMS),--programs '$(PROGRAMS)') \
 	    $(or $(PARTS),overhead $(if $(PROGRAMS),programs))
+
+bench-python: all $(BENCH_VENV:%=%/ready)
+	$(BENCH_PYTHON) $(BENCH_WORDS) $(if $(EXAMPLES),--scripts '$(EXAMPLES)') \
+	    $(or $(PARTS),python $(if $(EXAMPLES),scripts))
 
 # Machine code for this card, as the tuner uses: with no card, nvcc warns and takes its default.
 build/referee: kernels/matmul.cu

@@ -5,6 +5,7 @@
 .PHONY: install uninstall dist deb install-test-programs
 
 PREFIX ?= /usr/local
+TARBALL ?= build/tune-$(VERSION).tar.gz
 TO = $(DESTDIR)$(PREFIX)
 
 SHIPPED_FOLDERS := $(wildcard kernels profiles schema results/recorded)
@@ -37,7 +38,7 @@ uninstall:
 
 dist:
 	@mkdir -p build
-	tar -czf build/tune-$(VERSION).tar.gz --transform 's,^,tune-$(VERSION)/,S' --sort=name \
+	tar -czf "$(TARBALL)" --transform 's,^,tune-$(VERSION)/,S' --sort=name \
 	    --owner=0 --group=0 --numeric-owner --exclude=build --exclude=__pycache__ $(DISTRIBUTED)
 
 deb: all

@@ -11,7 +11,7 @@ lint: $(TIDIED:%.c=build/lint/%.ok) $(PYTHON_READY) | lint-programs
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	$(PYTHON) -m mypy tools
+	$(PYTHON) -m mypy tools examples
 
 build/lint/%.ok: %.c .clang-tidy $(wildcard tuner/*/*.h) | $(DEPENDENCIES) build/cmocka.ready lint-programs
 	@mkdir -p $(@D)

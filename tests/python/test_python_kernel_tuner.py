@@ -1,0 +1,152 @@
+"""cudatune.tune_kernel(), as scripts that were written for Kernel Tuner call it."""
+
+import itertools
+import json
+
+import numpy as np
+import pytest
+from calls import N, noise
+
+import cudatune
+
+ADD = """
+__global__ void add(float *c, float *a, const float *b, int n) {
+    for (int k = 0; k < tile; k++) {
+        int i = (blockIdx.x * tile + k) * block_size_x + threadIdx.x;
+        if (i < n) c[i] = a[i] + b[i];
+    }
+}
+"""
+PARAMS = {"block_size_x": [64, 128], "tile": [1, 2]}
+ANSWER = [noise(1) + noise(2), None, None, None]
+
+
+def tune_add(source=ADD, size=N, params=PARAMS, **keywords):
+    args = [np.zeros(N, np.float32), noise(1), noise(2), np.int32(N)]
+    usual = {"grid_div_x": ["block_size_x", "tile"], "answer": ANSWER, "quiet": True}
+    return cudatune.tune_kernel("add", source, size, args, params, **usual | keywords)
+
+
+def tried(results, *names):
+    return sorted(tuple(each[name] for name in names) for each in results if "time" in each)
+
+
+def test_its_results_have_kernel_tuners_shape(any_python_tune, capsys):
+    metrics = {"rate": lambda p: N / p["time"], "each": "rate / tile"}
+    results, env = tune_add(metrics=metrics, quiet=False, lang="cupy")
+    assert tried(results, "block_size_x", "tile") == [(64, 1), (64, 2), (128, 1), (128, 2)]
+    for each in results:
+        assert 1e-3 < each["time"] < 1e-1 and each["each"] == N / each["time"] / each["tile"]
+        assert {"times", "compile_time", "verification_time", "timestamp"} <= set(each)
+    assert env["best_config"] in results and "NVIDIA" in env["device_name"]
+    assert json.loads(json.dumps(results)) == results
+    assert capsys.readouterr().out.count("block_size_x=") == 5
+
+
+@pytest.mark.parametrize(
+    "restrictions",
+    [
+        ["block_size_x * tile == 128"],
+        lambda p: p["block_size_x"] * p["tile"] == 128,
+        [lambda tile, block_size_x: block_size_x // tile in (32, 128), "tile < 9"],
+    ],
+    ids=["text", "dict", "names"],
+)
+def test_restrictions(python_tune, restrictions):
+    results, _ = tune_add(restrictions=restrictions)
+    assert tried(results, "block_size_x", "tile") == [(64, 2), (128, 1)]
+
+
+@pytest.mark.parametrize(
+    ("size", "divisor"),
+    [
+        ((np.int32(N), 1), ["block_size_x * tile"]),
+        ("1000 // tile", None),
+        (N, lambda p: p["block_size_x"] * p["tile"]),
+        (lambda p: (-(-N // p["block_size_x"] // p["tile"]), 1), []),
+    ],
+)
+def test_each_way_to_give_the_grid(python_tune, size, divisor):
+    exact = "static_assert(grid_size_x == 999 / (block_size_x * tile) + 1 && kernel_tuner);"
+    results, _ = tune_add(ADD + exact, size, grid_div_x=divisor)
+    assert len(tried(results, "tile")) == 4
+
+
+def test_constants_shared_memory_options_and_block_names(python_tune):
+    source = """__constant__ float offset[4];
+    __global__ void add(float *c, float *a, float *b, int n) {
+        extern __shared__ float staged[];
+        int i = blockIdx.x * width + threadIdx.x;
+        if (i < n) staged[threadIdx.x] = a[i] SIGN b[i] + offset[1];
+        if (i < n) c[i] = staged[threadIdx.x];
+    }"""
+    results, _ = tune_add(
+        source,
+        params={"width": [64, 128]},
+        grid_div_x=None,
+        block_size_names=["width"],
+        cmem_args={"offset": np.float32([0, 7])},
+        smem_args={"size": lambda p: 4 * p["width"]},
+        compiler_options=["-DSIGN=-"],
+        answer=[noise(1) - noise(2) + 7, None, None, None],
+    )
+    assert tried(results, "width") == [(64,), (128,)]
+
+
+def test_a_function_that_writes_the_source(python_tune):
+    def generate(params):
+        return ADD.replace("tile", str(params["tile"])).replace("+ b", f"{params['op']} b")
+
+    with pytest.warns(UserWarning, match="4 of 8 configurations failed"):
+        results, _ = tune_add(generate, params=PARAMS | {"op": ["-", "+"]})
+    assert tried(results, "op", "tile", "block_size_x") == [
+        *itertools.product("+", [1, 2], [64, 128])
+    ]
+    assert {each.get("__error__") for each in results} == {None, "RuntimeFailedConfig"}
+    assert not any("op_position" in each for each in results)
+
+
+def test_atol(python_tune):
+    off = [ANSWER[0] + 1e-3, None, None, None]
+    with pytest.raises(cudatune.NoWinner):
+        tune_add(answer=off)
+    assert len(tune_add(answer=off, atol=2e-3)[0]) == 4
+
+
+def test_with_no_answer_an_odd_output_loses(python_tune):
+    odd = ADD.replace("+ b[i]", "+ b[i] + (tile == 2 && block_size_x == 64)")
+    with pytest.warns(UserWarning, match="1 of 4 configurations failed"):
+        assert len(tried(tune_add(odd, answer=None)[0], "tile")) == 3
+
+
+def test_outputs_that_depend_on_the_params_are_not_compared(python_tune):
+    with pytest.warns(UserWarning, match="were not compared"):
+        results, _ = tune_add(ADD.replace("+ b[i]", "+ tile * block_size_x"), answer=None)
+    assert len(tried(results, "tile")) == 4
+
+
+def test_a_strategys_budget(python_tune):
+    budget = {"strategy_options": {"max_fevals": 2}}
+    assert len(tune_add(strategy="random_sample", **budget)[0]) == 2
+    with pytest.warns(UserWarning, match="stood in for genetic_algorithm"):
+        assert len(tune_add(strategy="genetic_algorithm", **budget)[0]) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("verify", max),
+        ("texmem_args", {"t": 1}),
+        ("defines", {}),
+        ("iterations", 32),
+        ("cache", "cache.json"),
+        ("observers", [1]),
+        ("objective", "GFLOP/s"),
+        ("lang", "OpenCL"),
+        ("strategy", object),
+        ("strategy_options", {"popsize": 5}),
+    ],
+)
+def test_an_option_that_is_not_honoured_is_refused_by_name(name, value):
+    with pytest.raises(cudatune.Error, match=f"does not support {name}"):
+        tune_add(**{name: value})

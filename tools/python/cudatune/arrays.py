@@ -1,0 +1,174 @@
+"""Each library's arrays, behind one interface. No library but NumPy is ever imported."""
+
+import ctypes
+import math
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy
+
+from cudatune import dlpack, driver
+from cudatune.dtypes import Bytes, DType, normalise, size_of, values_of
+
+HOST = -1
+Form = tuple[Any, tuple[int, ...], bool, int]  # the type, the shape, whether contiguous, the device
+
+
+@dataclass(frozen=True)
+class Array:
+    value: Any
+    library: "Library"
+    dtype: DType
+    shape: tuple[int, ...]
+    device: int
+    pointer: int
+
+    @property
+    def bytes(self) -> int:
+        return math.prod(self.shape) * size_of(self.dtype)
+
+
+def is_contiguous(shape: Sequence[int], strides: Sequence[int] | None, unit: int) -> bool:
+    return strides is None or all(
+        extent == 1 or strides[axis] == unit * math.prod(shape[axis + 1 :])
+        for axis, extent in enumerate(shape)
+    )
+
+
+class Library:
+    """This base serves any that has DLPack or an array interface."""
+
+    def locate(self, value: Any) -> tuple[Form, int]:
+        """Its form and its address. This runs at every launch, so it must be quick."""
+        if hasattr(value, "__dlpack__"):
+            dtype, shape, strides, device, pointer = dlpack.describe(value)
+            return (dtype, shape, is_contiguous(shape, strides, 1), device), pointer
+        on_device = hasattr(value, "__cuda_array_interface__")
+        told = value.__cuda_array_interface__ if on_device else value.__array_interface__
+        element = numpy.dtype(told["descr"] if "V" in told["typestr"] else told["typestr"])
+        shape = tuple(told["shape"])
+        pointer = told["data"][0] if on_device else 0
+        device = driver.device_of(pointer) if pointer else HOST
+        whole = is_contiguous(shape, told.get("strides"), element.itemsize)
+        return (element, shape, whole, device), pointer
+
+    def contiguous(self, value: Any) -> Any:
+        return value
+
+    def to_host(self, array: Array) -> Bytes:
+        """It may be a view, which must not be written."""
+        if array.device == HOST and not array.pointer:
+            return numpy.asarray(array.value).reshape(-1).view(numpy.uint8)
+        data = numpy.empty(array.bytes, numpy.uint8)
+        to, size = ctypes.c_void_p(data.ctypes.data), ctypes.c_size_t(array.bytes)
+        if array.device == HOST:
+            ctypes.memmove(to, array.pointer, array.bytes)
+            return data
+        with driver.current_context(driver.context_for(array.device)):
+            driver.call("cuCtxSynchronize")
+            driver.call("cuMemcpyDtoH_v2", to, ctypes.c_uint64(array.pointer), size)
+        return data
+
+    def from_host(self, like: Array, data: Bytes) -> Any:
+        values = values_of(data, like.dtype).reshape(like.shape)
+        if hasattr(like.value, "__array_namespace__"):
+            return like.value.__array_namespace__().asarray(values, dtype=like.value.dtype)
+        return values
+
+    def stream_finder(self) -> Callable[[int], int] | None:
+        """A function that gives a device's current stream, if the library has such a thing."""
+        return None
+
+
+class NumPy(Library):
+    def locate(self, value: Any) -> tuple[Form, int]:
+        return (value.dtype, value.shape, value.flags.c_contiguous, HOST), value.ctypes.data
+
+    def contiguous(self, value: Any) -> Any:
+        return numpy.ascontiguousarray(value)
+
+    def to_host(self, array: Array) -> Bytes:
+        return numpy.asarray(array.value).reshape(-1).view(numpy.uint8)
+
+    def from_host(self, like: Array, data: Bytes) -> Any:
+        return data.view(like.value.dtype).reshape(like.shape)
+
+
+class PyTorch(Library):
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def locate(self, value: Any) -> tuple[Form, int]:
+        whole = value.is_contiguous() and not value.is_conj()
+        return (value.dtype, value.shape, whole, value.get_device()), value.data_ptr()
+
+    def contiguous(self, value: Any) -> Any:
+        return value.resolve_conj().contiguous()
+
+    def to_host(self, array: Array) -> Bytes:
+        flat = array.value.detach().as_strided([array.value.numel()], [1])
+        data: Bytes = flat.view(self.torch.uint8).cpu().numpy()
+        return data
+
+    def from_host(self, like: Array, data: Bytes) -> Any:
+        tensor = self.torch.from_numpy(data).to(like.value.device)
+        return tensor.view(like.value.dtype).reshape(like.shape)
+
+    def stream_finder(self) -> Callable[[int], int]:
+        # Triton calls this too. torch.cuda.current_stream() takes longer than a launch.
+        finder: Callable[[int], int] = self.torch._C._cuda_getCurrentRawStream
+        return finder
+
+
+class CuPy(Library):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def locate(self, value: Any) -> tuple[Form, int]:
+        memory = value.data
+        return (value.dtype, value.shape, value.flags.c_contiguous, memory.device_id), memory.ptr
+
+    def contiguous(self, value: Any) -> Any:
+        return self.cupy.ascontiguousarray(value)
+
+    def to_host(self, array: Array) -> Bytes:
+        data: Bytes = array.value.get().reshape(-1).view(numpy.uint8)
+        return data
+
+    def from_host(self, like: Array, data: Bytes) -> Any:
+        with like.value.device:
+            return self.cupy.asarray(data).view(like.value.dtype).reshape(like.shape)
+
+    def stream_finder(self) -> Callable[[int], int]:
+        current = self.cupy.cuda.get_current_stream
+        return lambda device: current(device).ptr
+
+
+@cache
+def library_of(kind: type) -> Library | None:
+    """None for a type that is certainly no array."""
+    if issubclass(kind, numpy.generic | int | float | complex | str | list | tuple | dict):
+        return None
+    for module, name, library in [
+        ("numpy", "ndarray", NumPy),
+        ("torch", "Tensor", PyTorch),
+        ("cupy", "ndarray", CuPy),
+    ]:
+        if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+            return library()
+    return Library()
+
+
+def describe(value: Any) -> Array:
+    """Raises TypeError with the reason if a kernel cannot take it."""
+    protocols = "__dlpack__", "__cuda_array_interface__", "__array_interface__"
+    library = library_of(value.__class__)
+    if not library or not any(hasattr(value, protocol) for protocol in protocols):
+        raise TypeError(f"a {type(value).__name__} is neither an array nor a NumPy scalar")
+    (dtype, shape, whole, device), pointer = library.locate(value)
+    if not whole:
+        raise TypeError("it is not contiguous; pass x.contiguous(), or ascontiguousarray(x)")
+    return Array(value, library, normalise(dtype), tuple(shape), device, pointer)

@@ -1,0 +1,41 @@
+"""One source for a function that writes a source for each configuration, as Kernel Tuner allows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cudatune.engine import Json
+from cudatune.errors import Error
+from cudatune.tabulate import Branches, Choices, Params, tabulate
+
+
+def combine_sources(generate: Callable[[Any], str], params: Params) -> tuple[str, Json, list[str]]:
+    """Returns the text, and the params and the restrictions that it needs added.
+
+    #if compares only integers, so each other param gets one more that holds its value's position.
+    """
+    positions: Json = {}
+
+    def join(name: str, branches: Branches) -> str:
+        values = list(params[name])
+        is_whole = all(type(value) is int for value in values)
+        if not is_whole:
+            positions[name] = f"{name}_position"
+        lines: list[str] = []
+        for text, own in branches.items():
+            tests = [
+                f"{name} == {value}" if is_whole else f"{positions[name]} == {values.index(value)}"
+                for value in own
+            ]
+            lines += [f"#{'elif' if lines else 'if'} {' || '.join(tests)}", text]
+        return "\n".join([*lines, "#endif"])
+
+    def write(choices: Choices) -> str:
+        text = generate(dict(choices))
+        if not isinstance(text, str):
+            raise Error(f"kernel_source returned a {type(text).__name__}, and not text")
+        return f"#line 1\n{text}"
+
+    text = tabulate(write, params, join)
+    added = {position: list(range(len(params[name]))) for name, position in positions.items()}
+    ties = [f"{name} == {list(params[name])}[{position}]" for name, position in positions.items()]
+    return text, added, ties
