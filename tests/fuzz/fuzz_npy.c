@@ -13,7 +13,7 @@ static void read_as(const char *name, const Text *contents) {
     void *buffer = allocate(COUNT, type->lanes * type->scalar.bytes);
     FILE *file = fmemopen(contents->data, contents->length, "rb");
     assert(file);
-    bool ok = data_stream_read(file, false, *type, COUNT, buffer, &error);
+    bool ok = data_stream_read(file, *type, COUNT, buffer, &error);
     assert(ok || (error.kind == ERROR_INPUT && error.message[0]));
     fclose(file);
     free(buffer);

@@ -24,12 +24,13 @@ static const char *write_npy(Fixture *fixture, char version, const char *header)
 }
 
 // The buffer has exactly the size asked for, so that the sanitizer sees a write past it.
-static void *read_as(Fixture *fixture, const char *path, bool is_raw, const char *name,
-                     size_t count) {
+static const void *read_as(Fixture *fixture, const char *path, bool is_raw, const char *name,
+                           size_t count) {
     const Type *type = type_from_name(name, &fixture->error);
+    if (is_raw) return raw_file_map(&fixture->arena, path, *type, count, &fixture->error);
     void *data =
         arena_adopt(&fixture->arena, allocate(count, type->lanes * type->scalar.bytes), free);
-    return data_file_read(path, is_raw, *type, count, data, &fixture->error) ? data : NULL;
+    return data_file_read(path, *type, count, data, &fixture->error) ? data : NULL;
 }
 
 static void matching_arrays_are_read(void **state) {

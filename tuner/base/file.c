@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -180,4 +181,31 @@ char *path_find_under(Arena *arena, const char *folder, const char *pattern) {
         path = arena_string(arena, found.gl_pathv[0]);
     globfree(&found);
     return path;
+}
+
+typedef struct {
+    void *start;
+    size_t bytes;
+} Mapping;
+
+static void unmap(void *object) {
+    const Mapping *mapping = object;
+    munmap(mapping->start, mapping->bytes);
+}
+
+const void *file_map(Arena *arena, const char *path, size_t *bytes, Error *error) {
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const void *start = MAP_FAILED;
+    if (fd >= 0 && fstat(fd, &status) == 0) {
+        *bytes = status.st_size;
+        start = *bytes ? mmap(NULL, *bytes, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0) : "";
+    }
+    if (start == MAP_FAILED) error_set(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
+    if (fd >= 0) close(fd);
+    if (start == MAP_FAILED) return NULL;
+    if (*bytes)
+        arena_adopt(arena, arena_copy(arena, &(Mapping){(void *)start, *bytes}, sizeof(Mapping)),
+                    unmap);
+    return start;
 }

@@ -39,3 +39,6 @@ char *path_of_shipped_data(Arena *arena);
 
 // The first path in the folder that matches the pattern, which may have braces; or NULL.
 char *path_find_under(Arena *arena, const char *folder, const char *pattern);
+
+// All of a file, read-only, until the arena ends. It is quicker than reading a large one.
+const void *file_map(Arena *arena, const char *path, size_t *bytes, Error *error);

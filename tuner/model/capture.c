@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -240,35 +239,11 @@ char *capture_contents_path(Arena *arena, const char *folder, Hash contents) {
     return path_join(arena, folder, hash_label(contents).text);
 }
 
-typedef struct {
-    void *start;
-    size_t bytes;
-} Mapping;
-
-static void unmap(void *object) {
-    const Mapping *mapping = object;
-    munmap(mapping->start, mapping->bytes);
-}
-
 const void *capture_map_contents(Arena *arena, const char *path, size_t *bytes, Error *error) {
-    struct stat status = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    Mapping mapping = {MAP_FAILED, 0};
-    if (fd >= 0 && fstat(fd, &status) == 0)
-        mapping =
-            (Mapping){mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0),
-                      status.st_size};
-    error_set(error, ERROR_INPUT, "%s: %s", path,
-              fd >= 0 && (mapping.start != MAP_FAILED || !status.st_size)
-                  ? "its contents have changed"
-                  : strerror(errno));
-    if (fd >= 0) close(fd);
-    if (mapping.start != MAP_FAILED) {
-        arena_adopt(arena, arena_copy(arena, &mapping, sizeof mapping), unmap);
-        *bytes = mapping.bytes;
-        if (strcmp(hash_label(hash_contents(mapping.start, *bytes)).text, path_name(path)) == 0)
-            return mapping.start;
-    }
+    const void *contents = file_map(arena, path, bytes, error);
+    if (contents && strcmp(hash_label(hash_contents(contents, *bytes)).text, path_name(path)) == 0)
+        return contents;
+    if (contents) error_set(error, ERROR_INPUT, "%s: its contents have changed", path);
     fail_as_damaged(error);
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "model/element.h"
 
@@ -178,24 +179,25 @@ static bool read_npy(FILE *file, Type type, size_t count, void *data, Error *err
     return is_whole || FAIL(error, "it ends before its data does; write it again with numpy.save");
 }
 
-static bool read_raw(FILE *file, Type type, size_t count, void *data, Error *error) {
-    size_t wanted = count * type.lanes * type.scalar.bytes, got = fread(data, 1, wanted, file);
-    if (got == wanted && fgetc(file) == EOF) return true;
-    return FAIL(error, "it is %s than the %s bytes that %s elements of %s take",
-                got < wanted ? "shorter" : "longer", label_count((int64_t)wanted).text,
-                label_count((int64_t)count).text, type.name);
-}
-
-bool data_stream_read(FILE *file, bool is_raw, Type type, size_t count, void *data, Error *error) {
-    bool ok = (is_raw ? read_raw : read_npy)(file, type, count, data, error);
+bool data_stream_read(FILE *file, Type type, size_t count, void *data, Error *error) {
+    bool ok = read_npy(file, type, count, data, error);
     return ferror(file) ? FAIL(error, "%s", strerror(errno)) : ok;
 }
 
-bool data_file_read(const char *path, bool is_raw, Type type, size_t count, void *data,
-                    Error *error) {
+bool data_file_read(const char *path, Type type, size_t count, void *data, Error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file) return FAIL(error, "%s: %s", path, strerror(errno));
-    bool ok = data_stream_read(file, is_raw, type, count, data, error);
+    bool ok = data_stream_read(file, type, count, data, error);
     fclose(file);
     return ok || FAIL_WITHIN(error, "%s", path);
+}
+
+const void *raw_file_map(Arena *arena, const char *path, Type type, size_t count, Error *error) {
+    size_t wanted = count * type.lanes * type.scalar.bytes, bytes;
+    const void *elements = file_map(arena, path, &bytes, error);
+    if (!elements || bytes == wanted) return elements;
+    error_set(error, ERROR_INPUT, "%s: it is %s than the %s bytes that %s elements of %s take",
+              path, bytes < wanted ? "shorter" : "longer", label_count((int64_t)wanted).text,
+              label_count((int64_t)count).text, type.name);
+    return NULL;
 }

@@ -30,11 +30,20 @@ static bool fill_from_host(Card *card, const Buffer *buffer, const Contents *con
     void *elements = arena_allocate(&arena, 1, buffer->bytes);
     bool ok = contents->kind == CONTENTS_EXPRESSION
                   ? evaluate_elements(&arena, buffer, contents->text, elements, error)
-                  : data_file_read(contents->text, contents->kind != CONTENTS_NPY_FILE,
-                                   region->type, region->count, elements, error);
+                  : data_file_read(contents->text, region->type, region->count, elements, error);
     if (ok) card_upload(card, to, elements, buffer->bytes);
     arena_free(&arena);
     return ok;
+}
+
+static bool fill_from_raw_file(Card *card, const Buffer *buffer, const char *path, CUdeviceptr to,
+                               Error *error) {
+    const Region *region = buffer->region;
+    Arena arena = {0};
+    const void *elements = raw_file_map(&arena, path, region->type, region->count, error);
+    if (elements) card_upload(card, to, elements, buffer->bytes);
+    arena_free(&arena);
+    return elements != NULL;
 }
 
 static bool fill_from_capture(Card *card, const Buffer *buffer, const Contents *contents,
@@ -100,8 +109,10 @@ bool fill_buffer(Card *card, const Buffer *buffer, const Contents *contents, Inp
         card_serve(card, SERVICE_FILL_RANDOM, &job, job.count);
     } else if (contents->kind == CONTENTS_SAVED) {
         return fill_from_capture(card, buffer, contents, to, error);
-    } else if (contents->text) {
+    } else if (contents->kind == CONTENTS_EXPRESSION || contents->kind == CONTENTS_NPY_FILE) {
         return fill_from_host(card, buffer, contents, to, error);
+    } else if (contents->text) {
+        return fill_from_raw_file(card, buffer, contents->text, to, error);
     }
     return true;
 }

@@ -37,29 +37,42 @@ static bool ask(const char *path, int file, Error *error) {
     return ok;
 }
 
+// It is kept, since making its pages takes longer than filling them.
+static struct {
+    int file;
+    char *bytes;
+    size_t size;
+} copy;
+
+static bool make_room(size_t size, Error *error) {
+    if (size <= copy.size) return true;
+    if (copy.size) munmap(copy.bytes, copy.size);
+    if (copy.file) close(copy.file);
+    copy.file = memfd_create("buffers", MFD_CLOEXEC);
+    copy.bytes =
+        ftruncate(copy.file, (off_t)size) == 0
+            ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, copy.file, 0)
+            : MAP_FAILED;
+    copy.size = copy.bytes == MAP_FAILED ? 0 : size;
+    return copy.size ||
+           FAIL(error, "the buffers cannot be copied for the reference: %s", strerror(errno));
+}
+
 bool socket_reference_run(DeviceMemory *memory, const char *path, Error *error) {
+    Card *card = memory->card;
     size_t offsets[MAX_REGIONS], size = 0;
     FOR_EACH_BUFFER(buffer, memory) {
         offsets[buffer->index] = size;
         size += roundup(buffer->bytes, BUFFER_ALIGNMENT);
     }
-    // A new file each time, since the server may keep arrays that lie in the last one.
-    int file = memfd_create("buffers", MFD_CLOEXEC);
-    char *copy = ftruncate(file, (off_t)size) == 0
-                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0)
-                     : MAP_FAILED;
-    bool ok = copy != MAP_FAILED ||
-              FAIL(error, "the buffers cannot be copied for the reference: %s", strerror(errno));
+    if (!make_room(size, error)) return false;
     FOR_EACH_BUFFER(buffer, memory) {
-        if (ok)
-            card_download(memory->card, copy + offsets[buffer->index], buffer->data, buffer->bytes);
+        card_download(card, copy.bytes + offsets[buffer->index], buffer->data, buffer->bytes);
     }
-    ok = ok && !memory->card->failure && ask(path, file, error);
+    if (card->failure || !ask(path, copy.file, error)) return false;
     FOR_EACH_BUFFER(buffer, memory) {
-        if (ok && region_is_compared(buffer->region))
-            card_upload(memory->card, buffer->data, copy + offsets[buffer->index], buffer->bytes);
+        if (region_is_compared(buffer->region))
+            card_upload(card, buffer->data, copy.bytes + offsets[buffer->index], buffer->bytes);
     }
-    if (copy != MAP_FAILED) munmap(copy, size);
-    close(file);
-    return ok;
+    return true;
 }
