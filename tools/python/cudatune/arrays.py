@@ -73,7 +73,8 @@ class Library:
         return data
 
     def from_host(self, like: Array, data: Bytes) -> Any:
-        values = values_of(data, like.dtype).reshape(like.shape)
+        """A copy, as an array of the same kind."""
+        values = values_of(data.copy(), like.dtype).reshape(like.shape)
         if hasattr(like.value, "__array_namespace__"):
             return like.value.__array_namespace__().asarray(values, dtype=like.value.dtype)
         return values
@@ -94,7 +95,7 @@ class NumPy(Library):
         return numpy.asarray(array.value).reshape(-1).view(numpy.uint8)
 
     def from_host(self, like: Array, data: Bytes) -> Any:
-        return data.view(like.value.dtype).reshape(like.shape)
+        return data.copy().view(like.value.dtype).reshape(like.shape)
 
 
 class PyTorch(Library):
@@ -114,7 +115,7 @@ class PyTorch(Library):
         return data
 
     def from_host(self, like: Array, data: Bytes) -> Any:
-        tensor = self.torch.from_numpy(data).to(like.value.device)
+        tensor = self.torch.from_numpy(data).to(like.value.device, copy=True)
         return tensor.view(like.value.dtype).reshape(like.shape)
 
     def stream_finder(self) -> Callable[[int], int]:
@@ -168,7 +169,10 @@ def describe(value: Any) -> Array:
     library = library_of(value.__class__)
     if not library or not any(hasattr(value, protocol) for protocol in protocols):
         raise TypeError(f"a {type(value).__name__} is neither an array nor a NumPy scalar")
-    (dtype, shape, whole, device), pointer = library.locate(value)
+    try:
+        (dtype, shape, whole, device), pointer = library.locate(value)
+    except (BufferError, RuntimeError) as failure:  # as for a sparse tensor
+        raise TypeError(str(failure)) from None
     if not whole:
         raise TypeError("it is not contiguous; pass x.contiguous(), or ascontiguousarray(x)")
     return Array(value, library, normalise(dtype), tuple(shape), device, pointer)

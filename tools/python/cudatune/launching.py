@@ -209,7 +209,7 @@ class Launcher:
                     item = value if len(packing) == 1 else value.tobytes()
                     forms += value.__class__, value.dtype, value.shape
                 items.append(item)
-        except (AttributeError, TypeError, ValueError):
+        except (AttributeError, BufferError, RuntimeError, TypeError, ValueError):
             if is_read:
                 raise
             return self.launch(self.read_scalars(values), stream, True)

@@ -79,9 +79,7 @@ class Server:
         places, offset = {}, 0
         for argument, array in buffers_of(everything):
             places[argument.name] = memory[offset : offset + array.bytes]
-            # The function may change an output in place and return it for another.
-            own = places[argument.name].copy() if argument.is_output else places[argument.name]
-            values[argument.name] = array.library.from_host(array, own)
+            values[argument.name] = array.library.from_host(array, places[argument.name])
             offset += -(-array.bytes // BUFFER_ALIGNMENT) * BUFFER_ALIGNMENT
 
         self.calls += 1
