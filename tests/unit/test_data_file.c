@@ -53,7 +53,7 @@ static void matching_arrays_are_read(void **state) {
     };
     for (size_t i = 0; i < 3 * LENGTH(CASES); i++) {
         const char *path = write_npy(fixture, (char)(1 + i % 3), CASES[i / 3].header);
-        void *data = read_as(fixture, path, false, CASES[i / 3].type, CASES[i / 3].count);
+        const void *data = read_as(fixture, path, false, CASES[i / 3].type, CASES[i / 3].count);
         if (!data) fail_msg("%s", fixture->error.message);
         assert_memory_equal(data, NUMBERS, sizeof NUMBERS);
     }

@@ -12,9 +12,9 @@ typedef struct {
     double count, mean, squares; // those are of the distances from the mean
     double least, most;
     bool has_fraction;
-} Sample;
+} DataSample;
 
-static void add_value(Sample *sample, double value) {
+static void add_value(DataSample *sample, double value) {
     double distance = value - sample->mean;
     sample->mean += distance / ++sample->count;
     sample->squares += distance * (value - sample->mean);
@@ -23,8 +23,8 @@ static void add_value(Sample *sample, double value) {
     sample->has_fraction |= value != floor(value);
 }
 
-static Sample take_sample(int file, Scalar scalar) {
-    Sample sample = {.least = INFINITY, .most = -INFINITY};
+static DataSample take_sample(int file, Scalar scalar) {
+    DataSample sample = {.least = INFINITY, .most = -INFINITY};
     off_t count = lseek(file, 0, SEEK_END) / scalar.bytes;
     for (off_t at = 0; at < count; at += MAX(count / STRETCHES, STRETCH_LENGTH)) {
         uint64_t stretch[STRETCH_LENGTH];
@@ -39,7 +39,7 @@ static Sample take_sample(int file, Scalar scalar) {
 bool given_range(const char *path, Scalar scalar, RandomRange *range) {
     int file = scalar_is_integer(scalar) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) return false;
-    Sample sample = take_sample(file, scalar);
+    DataSample sample = take_sample(file, scalar);
     close(file);
     double reach = sqrt(3 * sample.squares / sample.count);
     if (!sample.has_fraction || !(reach > 0 && isfinite(reach))) return false;

@@ -46,7 +46,7 @@ static bool read_random_fill(Reader *reader, Field field, Fill *fill) {
 }
 
 bool native_read_fill(Reader *reader, Field field, Fill *fill) {
-    static const char *const SOURCES[] = {"random", "file", "given", NULL};
+    static const char *const SOURCES[] = {"random", "file", "given", "fixed", NULL};
     if (json_member(field.json, "given")) return native_read_data_file(reader, field, fill);
     if (cJSON_IsNumber(field.json) || cJSON_IsString(field.json)) {
         if (cJSON_IsString(field.json) && (strcmp(field.json->valuestring, "random") == 0 ||
@@ -59,7 +59,8 @@ bool native_read_fill(Reader *reader, Field field, Fill *fill) {
         return read_expression(reader, field, visible, &fill->expression);
     }
     if (cJSON_IsObject(field.json) && !expect_keys(reader, field, SOURCES)) return false;
-    if (!cJSON_IsObject(field.json) || cJSON_GetArraySize(field.json) != 1)
+    if (!cJSON_IsObject(field.json) || cJSON_GetArraySize(field.json) != 1 ||
+        json_member(field.json, "fixed"))
         return FAIL_AT(reader, field,
                        "must be a number, an expression in i, {\"random\": [LO, HI]} or "
                        "{\"file\": \"x.npy\"}");

@@ -3,7 +3,7 @@
 #include "device/health.h"
 #include "tuning/range_entry.h"
 #include "tuning/range_sizes.h"
-#include "tuning/session.h"
+#include "tuning/start_gpu.h"
 #include "verify/audit.h"
 
 enum { SIZES = 64 };
@@ -34,7 +34,7 @@ static bool verify_all(RangeRun *run, ConfigEntry *entry, const char **failure, 
 bool range_recheck(Arena *arena, const Tunable *tunable, int card, const CheckOptions *options,
                    ConfigEntry *entry, const char **failure, Error *error) {
     Arena scratch = {0};
-    Gpu *gpu = session_start_gpu(&scratch, tunable, card, options, error);
+    Gpu *gpu = start_gpu_for(&scratch, tunable, card, options, error);
     bool ok = gpu && health_check_sharing(gpu, options->warnings, error);
     if (ok) {
         GpuPool *gpus = gpu_pool_new(&scratch, &gpu, 1, options->warnings);

@@ -8,7 +8,7 @@
 #include "tuning/peers.h"
 #include "tuning/revote.h"
 #include "tuning/search_steps.h"
-#include "tuning/session.h"
+#include "tuning/start_gpu.h"
 #include "verify/audit.h"
 #include "verify/baseline.h"
 
@@ -102,7 +102,7 @@ bool recheck(Arena *arena, const Tunable *tunable, Size size, Config config, boo
     *output = NULL;
     *trial = (Trial){.config = config};
     *audit = (Audit){0};
-    Gpu *gpu = session_start_gpu(&scratch, tunable, card, options, error);
+    Gpu *gpu = start_gpu_for(&scratch, tunable, card, options, error);
     bool ok = gpu && health_check_sharing(gpu, options->warnings, error);
     if (ok) {
         GpuPool *gpus = gpu_pool_new(&scratch, &gpu, 1, options->warnings);

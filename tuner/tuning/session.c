@@ -3,24 +3,8 @@
 #include "base/clock.h"
 #include "device/health.h"
 #include "tuning/range.h"
+#include "tuning/start_gpu.h"
 #include "tuning/tune.h"
-
-static void stop_gpu(void *gpu) {
-    gpu_stop(gpu);
-}
-
-Gpu *session_start_gpu(Arena *arena, const Tunable *tunable, int card, const CheckOptions *options,
-                       Error *error) {
-    Gpu *gpu = gpu_start(&(GpuOptions){.card = card,
-                                       .timeout = options->timeout,
-                                       .cache = options->cache,
-                                       .has_client = options->has_client,
-                                       .addresses = tunable->addresses,
-                                       .sleep = tunable_sleep,
-                                       .context = (void *)tunable},
-                         error);
-    return gpu ? arena_adopt(arena, gpu, stop_gpu) : NULL;
-}
 
 static bool start_cards(Arena *arena, const Tunable *tunable, const TuneOptions *options,
                         Gpu **gpus, int *count, Error *error) {
@@ -28,8 +12,7 @@ static bool start_cards(Arena *arena, const Tunable *tunable, const TuneOptions 
     if (!options->cards && !cards_describe(arena, count, error)) return false;
     for (int i = 0; i < *count; i++) {
         int card = options->cards ? options->cards[i] : i;
-        if (!(gpus[i] = session_start_gpu(arena, tunable, card, &options->check, error)))
-            return false;
+        if (!(gpus[i] = start_gpu_for(arena, tunable, card, &options->check, error))) return false;
     }
     for (int i = 0; i < *count; i++)
         if (!health_check_sharing(gpus[i], options->check.warnings, error) ||
