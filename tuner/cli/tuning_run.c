@@ -7,6 +7,7 @@
 #include "cli/input_launch.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
+#include "device/gpu.h"
 #include "emit/progress.h"
 #include "problem/from_spec.h"
 #include "search/range_choice.h"

@@ -3,6 +3,7 @@
 
 #include "model/workload.h"
 
-// A range with the mean and the variance of a sample of the raw file. False if its numbers may have
-// a meaning that others would lack: if they are whole or all alike, or some are not finite.
+// A range that is centred and spread as a sample of the raw file is, and lies within it. False if
+// its numbers may have a meaning that others would lack: if they are whole or all alike, or some
+// are not finite.
 bool given_range(const char *path, Scalar scalar, RandomRange *range);

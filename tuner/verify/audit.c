@@ -87,6 +87,17 @@ static const struct AuditCheck SAVED_CHECKS[] = {
     {0},
 };
 
+// A caller's own data may take paths that uniform draws never do, such as one for exact zeros.
+// Racecheck is always given that data.
+static const struct AuditCheck GIVEN_CHECKS[] = {
+    {always, check_other_inputs, false},
+    {always, check_accesses, true},
+    {uses_shared_memory, check_shared_poison, false},
+    {always, check_guard_pages, true},
+    {always, check_last_bytes, true},
+    {0},
+};
+
 static const char SAVED_SIZE_NOTE[] = "its data is the program's, so no other size was tried";
 
 static Audit pass_unchecked(Arena *arena, const Problem *problem) {
@@ -117,6 +128,44 @@ static bool check_reference_too(const struct AuditCheck *check, Audited *audited
     return true;
 }
 
+static bool run_checks(const struct AuditCheck *check, Audited *audited, Error *error) {
+    bool ok = true;
+    for (; ok && check->run && audited->trial->status == STATUS_OK; check++) {
+        ok = !check->applies(audited) || check->run(audited, error);
+        if (ok && audited->trial->status != STATUS_OK && check->suits_reference)
+            ok = check_reference_too(check, audited, error);
+    }
+    return ok;
+}
+
+// The given buffers in whose place other values are drawn; or NULL.
+static const char *names_drawn_again(Arena *arena, const Workload *workload) {
+    Text names = {0};
+    for (const Region *at = workload->regions; at < workload->regions + workload->count; at++)
+        if (at->initial.kind == CONTENTS_RANDOM && at->initial.text)
+            text_printf(&names, "%s'%s'", names.length ? ", " : "", at->name);
+    return names.length ? text_finish(&names, arena) : NULL;
+}
+
+static bool check_given_then_drawn(Audited *audited, const char *names, Error *error) {
+    Verifier *verifier = audited->tuned.verifier;
+    Trial *trial = audited->trial;
+    verifier_set_inputs(verifier, (Inputs){0});
+    if (!run_checks(GIVEN_CHECKS, audited, error)) return false;
+    if (trial->status != STATUS_OK) return true;
+    const char *trace_note = audited->audit->trace_note;
+    audited->audit->was_traced = false;
+    verifier_set_inputs(verifier, (Inputs){.seed = 1});
+    if (!run_checks(CHECKS, audited, error)) return false;
+    if (trace_note) audited->audit->trace_note = trace_note;
+    if (trial->status != STATUS_OK && trial->status != STATUS_RACE)
+        trial->reason = arena_format(audited->arena,
+                                     "%s; it passes on the given data, but the audit drew other "
+                                     "values for %s, so mark as fixed any that must keep theirs",
+                                     trial->reason, names);
+    return true;
+}
+
 bool audit_run(Arena *arena, const AuditSetup *setup, Trial *trial, Audit *audit, Error *error) {
     const Problem *problem = verifier_problem(setup->verifier);
     if (problem_is_programs_launch(problem, trial->config)) {
@@ -130,12 +179,9 @@ bool audit_run(Arena *arena, const AuditSetup *setup, Trial *trial, Audit *audit
     Audited audited = {arena, setup, .trial = trial, .audit = audit};
     Arena scratch = {0};
     bool ok = audit_case_at(&scratch, setup, trial->config, problem->size, &audited.tuned, error);
-    for (const struct AuditCheck *check = is_saved ? SAVED_CHECKS : CHECKS;
-         ok && check->run && trial->status == STATUS_OK; check++) {
-        ok = !check->applies(&audited) || check->run(&audited, error);
-        if (ok && trial->status != STATUS_OK && check->suits_reference)
-            ok = check_reference_too(check, &audited, error);
-    }
+    const char *drawn = ok ? names_drawn_again(&scratch, &audited.tuned.runnable.workload) : NULL;
+    ok = ok && (drawn ? check_given_then_drawn(&audited, drawn, error)
+                      : run_checks(is_saved ? SAVED_CHECKS : CHECKS, &audited, error));
     arena_free(&scratch);
     return ok;
 }
