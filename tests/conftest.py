@@ -72,7 +72,9 @@ def any_tune(request):
 def serve_python(runner, monkeypatch):
     """`cudatune` then runs that build, in its environment, and stores in the test's folder."""
     runner.use_own_cache()
-    for name, value in (runner.env | {"CUDATUNE_PROGRAM": runner.program}).items():
+    for name, value in (
+        runner.env | {"CUDATUNE_PROGRAM": runner.program, "STANDIN_TRACE": 1}
+    ).items():
         if value is None:
             monkeypatch.delenv(name, raising=False)
         else:

@@ -84,6 +84,11 @@ def test_an_answer_is_rounded_to_the_nearest_bfloat16():
     np.testing.assert_array_equal(rounded, [1, 1 + 2**-6, 1 + 2**-7, np.nan, -np.inf])
 
 
+def test_an_answer_that_would_wrap_round_is_refused():
+    with pytest.raises(TypeError, match="values that int32 cannot hold"):
+        convert(np.int64([2**31]).view(np.uint8), "int64", "int32")
+
+
 Y = noise(1)
 PACKED = np.zeros((), [("flag", "?"), ("weight", "f8")])
 
@@ -96,6 +101,7 @@ PACKED = np.zeros((), [("flag", "?"), ("weight", "f8")])
         (1, np.ones(N, ">f4"), r"\(x\): a kernel cannot take its type, >f4"),
         (1, np.ones(0, np.float32), r"\(x\): it has no elements"),
         (1, noise(2, dtype=np.float64), "'x' is double in the spec and float in the kernel"),
+        (0, cudatune.out(np.zeros(N, INNER)), r"\(y\): .* padding"),
         (1, Y, r"\(y\) and args\[1\] \(x\) share memory"),
         (2, 2.0, r"args\[2\] \(a\): a Python float .* numpy.float32\(2.0\)"),
         (2, cudatune.out(np.float32(2)), r"\(a\): a scalar cannot be out"),

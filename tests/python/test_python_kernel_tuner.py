@@ -62,6 +62,7 @@ def test_restrictions(python_tune, restrictions):
     [
         ((np.int32(N), 1), ["block_size_x * tile"]),
         ("1000 // tile", None),
+        (lambda p, size=N: size, ["block_size_x", "tile"]),
         (N, lambda p: p["block_size_x"] * p["tile"]),
         (lambda p: (-(-N // p["block_size_x"] // p["tile"]), 1), []),
     ],
@@ -95,10 +96,13 @@ def test_constants_shared_memory_options_and_block_names(python_tune):
 
 def test_a_function_that_writes_the_source(python_tune):
     def generate(params):
+        assert params["op"] != "?"
         return ADD.replace("tile", str(params["tile"])).replace("+ b", f"{params['op']} b")
 
     with pytest.warns(UserWarning, match="4 of 8 configurations failed"):
-        results, _ = tune_add(generate, params=PARAMS | {"op": ["-", "+"]})
+        results, _ = tune_add(
+            generate, params=PARAMS | {"op": ["-", "+", "?"]}, restrictions="op != '?'"
+        )
     assert tried(results, "op", "tile", "block_size_x") == [
         *itertools.product("+", [1, 2], [64, 128])
     ]
@@ -123,6 +127,18 @@ def test_outputs_that_depend_on_the_params_are_not_compared(python_tune):
     with pytest.warns(UserWarning, match="were not compared"):
         results, _ = tune_add(ADD.replace("+ b[i]", "+ tile * block_size_x"), answer=None)
     assert len(tried(results, "tile")) == 4
+
+
+def test_arrays_of_zeros_are_only_timed(python_tune):
+    with pytest.warns(UserWarning, match="zero, unchanged or not finite"):
+        assert len(tried(tune_add(ADD.replace("a[i] + b[i]", "0"), answer=None)[0], "tile")) == 4
+
+
+def test_an_array_in_fortrans_order_is_passed_as_it_lies(python_tune):
+    source = "__global__ void number(int *x) { x[threadIdx.x] = threadIdx.x; }"
+    right = np.arange(32, dtype=np.int32).reshape(4, 8, order="F")
+    words = "number", source, 32, [np.zeros_like(right)], {"block_size_x": [32]}
+    assert "time" in cudatune.tune_kernel(*words, answer=[right.copy("C")], quiet=True)[0][0]
 
 
 def test_a_strategys_budget(python_tune):

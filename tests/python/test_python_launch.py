@@ -35,6 +35,8 @@ def test_it_refuses_what_was_not_tuned(python_tune):
         + r"""
 result = tune_saxpy()
 result.launch(y, x, a, n)
+shifted = DeviceArray(noise(2))
+shifted.__cuda_array_interface__["data"] = shifted.address.value + 4, False
 for args, words in [
     ((y, DeviceArray(noise(2, N + 1)), a, n), r"\(x\): it is an array .* shape \(1001,"),
     ((y, DeviceArray(noise(2, N, np.int32)), a, n), r"\(x\): it is an array of int32"),
@@ -43,6 +45,7 @@ for args, words in [
     ((y, x, np.float64(2), n), r"\(a\): it is a scalar of float64"),
     ((y, x, np.float32([2]), n), r"\(a\): it is an array"),
     ((y, x, a, N), r"\(n\): a Python int"),
+    ((y, shifted, a, n), r"\(x\): it is not aligned"),
     ((y, x, a), "takes 4 arguments, not 3"),
 ]:
     with pytest.raises(cudatune.Error, match=words):

@@ -1,6 +1,7 @@
 """cudatune.tune(): its references, its stored winners, and its result."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -79,7 +80,42 @@ def test_ready_answers(python_tune, form):
 
 
 def test_with_no_reference_the_configurations_vote(python_tune):
-    assert tune_saxpy(reference=None).json["check"] == "agreement"
+    with pytest.warns(UserWarning, match="with no reference"):
+        assert tune_saxpy(reference=None).json["check"] == "agreement"
+
+
+def test_a_check_that_cannot_run_is_a_warning(python_tune, monkeypatch):
+    monkeypatch.delenv("STANDIN_TRACE")
+    with pytest.warns(UserWarning, match="were not traced"):
+        tune_saxpy()
+
+
+def test_a_race_that_only_the_callers_data_reaches(any_python_tune):
+    source = """__global__ void count(float *y, int *outliers, const float *x, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < n && x[i] > 50) outliers[0] += 1;
+        if (i < n) y[i] = x[i];
+    }"""
+    x = noise(2)
+    x[[100, 900]] = 99
+    args = [cudatune.out(np.empty_like(x)), cudatune.scratch(np.int32([0])), x, np.int32(N)]
+    with pytest.raises(cudatune.NoWinner, match="race"):
+        cudatune.tune(source, "count", args, threads=N, block=64, reference=lambda y, o, x, n: x)
+
+
+def test_a_failure_on_drawn_inputs_says_so(python_tune):
+    with pytest.raises(cudatune.NoWinner, match="other values for 'y', 'x', so mark as fixed"):
+        tune_saxpy(reference=lambda *_: noise(1) + 2 * noise(2))
+
+
+def test_a_result_writes_its_own_winner_whatever_comes_later(python_tune):
+    source = SAXPY.replace("a * x[i]", "a * x[i] + (blockDim.x == 64)")
+    first = tune_saxpy(source)
+    assert tune_saxpy(source, reference=lambda y, x, a, n: y + a * x + 1).best.block[0] == 64
+    shutil.rmtree(python_tune.folder / "cache")
+    [entry] = json.loads(first.write_config("k.json").read_text())["entries"]
+    assert tuple(entry["block"]) == first.best.block == (128, 1, 1)
+    assert first.write_header("k.h").exists() and first.write_report("k.html").exists()
 
 
 def test_a_kernel_as_the_reference(python_tune):
@@ -191,6 +227,9 @@ def test_a_function_as_a_restriction(python_tune):
     ("keywords", "words"),
     [
         ({"thread": 1}, "no keyword 'thread'; did you mean 'threads'"),
+        ({"restrict": lambda block_x, U: 1, "params": {"U": [1]}}, "and not block_x"),
+        ({"restrict": lambda p: p["U"]}, "raised KeyError"),
+        ({"y": noise(1).reshape(20, 50), "reference": np.ones((50, 20))}, r"is \(50, 20\)"),
         ({"strategy": "best"}, "--strategy"),
         ({"threads": "m"}, r"^threads\[0\].*'m'"),
         ({"source": "missing.cu"}, "neither CUDA text nor a file"),

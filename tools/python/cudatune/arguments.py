@@ -11,8 +11,9 @@ import numpy
 
 from cudatune import arrays
 from cudatune.arrays import Array
-from cudatune.dtypes import element_of
+from cudatune.dtypes import element_of, is_padded
 from cudatune.errors import Error
+from cudatune.keywords import plain
 from cudatune.scalars import as_scalar, scalar_entry
 
 
@@ -73,7 +74,7 @@ def blaming(label: str) -> Iterator[None]:
     """The modules that read a value raise TypeError, and do not know whose it is."""
     try:
         yield
-    except TypeError as failure:
+    except (TypeError, ValueError) as failure:
         raise Error(f"{label}: {failure}") from None
 
 
@@ -88,6 +89,10 @@ def read_argument(name: str, label: str, value: object, is_symbol: bool = False)
         array = arrays.describe(mark.value if scalar is None else numpy.asarray(scalar))
         if not array.bytes:
             raise TypeError("it has no elements; for a null pointer, pass numpy.uint64(0)")
+        if mark.role == "out" and is_padded(array.dtype):
+            raise TypeError(
+                "a kernel does not write the padding of its structs, so make it inout()"
+            )
         return Argument(name, label, mark, array)
 
 
@@ -145,7 +150,7 @@ def spec_entry(argument: Argument) -> dict[str, Any]:
         "type": element.spec_name,
         "count": content.bytes // element.size,
         "role": mark.role,
-        **mark.keys,
+        **plain(mark.keys, argument.label),
     }
     fill = {"given": argument.data_file, "fixed": mark.is_fixed or mark.role == "scratch"}
     return entry if mark.role == "out" else entry | {"fill": fill}

@@ -37,14 +37,20 @@ def normalise(dtype: object) -> DType:
     return name
 
 
+def is_padded(dtype: DType) -> bool:
+    if isinstance(dtype, str) or not dtype.names:
+        return False
+    fields = [dtype[name] for name in dtype.names]
+    has_gap = sum(field.itemsize for field in fields) < dtype.itemsize
+    return has_gap or any(is_padded(field.base) for field in fields)
+
+
 def element_of(dtype: DType) -> Element:
     """An array of structs is compared as numbers if its fields have one type, and else as bytes."""
     if isinstance(dtype, str):
         return ELEMENTS[dtype]
-    fields = [dtype[name] for name in dtype.names or ()]
-    elements = {element_of(normalise(field.base)) for field in fields}
-    is_padded = sum(field.itemsize for field in fields) < dtype.itemsize
-    return ELEMENTS["uint8"] if is_padded or len(elements) > 1 else elements.pop()
+    elements = {element_of(normalise(dtype[name].base)) for name in dtype.names or ()}
+    return ELEMENTS["uint8"] if is_padded(dtype) or len(elements) > 1 else elements.pop()
 
 
 def size_of(dtype: DType) -> int:
@@ -66,6 +72,8 @@ def convert(data: Bytes, dtype: DType, wanted: DType) -> Bytes:
     target = numpy.dtype(numpy.float32 if rounds_to_bfloat16 else wanted)
     if values.dtype.kind in "fc" and not numpy.can_cast(values.dtype, target, "same_kind"):
         raise TypeError(f"it is {dtype}, and the argument is {wanted}")
+    if target.kind in "biu" and (values.astype(target) != values).any():
+        raise TypeError(f"it has values that {wanted} cannot hold")
     values = values.astype(target)
     if rounds_to_bfloat16:
         bits = numpy.where(numpy.isnan(values), numpy.float32("nan"), values).view(numpy.uint32)

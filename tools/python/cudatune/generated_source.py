@@ -1,5 +1,6 @@
 """One source for a function that writes a source for each configuration, as Kernel Tuner allows."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +31,10 @@ def combine_sources(generate: Callable[[Any], str], params: Params) -> tuple[str
         return "\n".join([*lines, "#endif"])
 
     def write(choices: Choices) -> str:
-        text = generate(dict(choices))
+        try:
+            text = generate(dict(choices))
+        except Exception as failure:  # it is no fault if a restriction rules these params out
+            return f"#error {json.dumps(f'kernel_source raised {failure!r}')}"
         if not isinstance(text, str):
             raise Error(f"kernel_source returned a {type(text).__name__}, and not text")
         return f"#line 1\n{text}"

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy
+
 from cudatune import kernel_tuner_results, tuning
 from cudatune.arguments import (
     Argument,
@@ -19,7 +21,7 @@ from cudatune.arguments import (
 from cudatune.engine import Json
 from cudatune.errors import Error
 from cudatune.generated_source import combine_sources
-from cudatune.keywords import listed, plain, restrictions_of, with_absolute_folders
+from cudatune.keywords import listed, plain, restrictions_of, with_absolute_paths
 from cudatune.reference import read_answers
 from cudatune.scalars import as_scalar
 from cudatune.source import Source
@@ -28,6 +30,7 @@ from cudatune.tabulate import expression_of
 BLOCK_NAMES = "block_size_x", "block_size_y", "block_size_z"
 DEFAULT_BLOCK = 256, 1, 1
 ALLCLOSE_RTOL = 1e-5
+CHECK_CANNOT_FAIL = "the right answer for"  # how that error of tune's begins
 LANGUAGES = "CUDA", "CUPY", "NVCUDA", "PYCUDA"
 STRATEGIES = {None: "exhaustive", "brute_force": "exhaustive", "random_sample": "random"}
 SEARCHES = (
@@ -68,8 +71,9 @@ def launch_keys(
     for size, divisor, name in zip(
         problem_extents(problem_size, params), divisors, names, strict=True
     ):
-        factors = listed([name] * (name in params) if divisor is None else divisor)
-        product = " * ".join(whole_number(factor, params) for factor in factors)
+        if divisor is None:
+            divisor = [name] if name in params else []
+        product = " * ".join(whole_number(factor, params) for factor in listed(divisor))
         grid.append(f"ceil({size} / ({product}))" if product else size)
     block = [name if name in params else n for name, n in zip(names, DEFAULT_BLOCK, strict=True)]
     return {"block": block, "grid": grid}
@@ -78,8 +82,8 @@ def launch_keys(
 def search_options(strategy: object, given: Mapping[str, Any]) -> Json:
     if strategy not in (*STRATEGIES, *SEARCHES):
         raise refuse(f"strategy={strategy!r}")
-    for name in given.keys() - {"max_fevals", "time_limit"}:
-        raise refuse(f"strategy_options[{name!r}]", "; give max_fevals or time_limit")
+    if others := sorted(given.keys() - {"max_fevals", "time_limit"}):
+        raise refuse(f"strategy_options {others}", "; give max_fevals or time_limit")
     if strategy == "random_sample" and not given:
         raise refuse("random_sample without a budget", "; give max_fevals in strategy_options")
     return {
@@ -103,9 +107,28 @@ def guess_roles(
     return arguments
 
 
-def outputs_depend_on_params(found: Json) -> bool:
-    dissenting = sum(bool(trial.get("dissents")) for trial in found["trials"])
-    return dissenting > 0 and dissenting >= sum(t["status"] == "ok" for t in found["trials"])
+def in_memory_order(array: Any, like: object) -> Any:
+    """Kernel Tuner hands a kernel the bytes of an array in Fortran's order as they lie."""
+    is_by_columns = isinstance(like, numpy.ndarray) and numpy.isfortran(like)
+    return array.T if is_by_columns and array is not None else array
+
+
+def run_with_no_answer(call: tuning.Call) -> tuning.Run:
+    """The configurations vote, unless that cannot tell right from wrong."""
+    try:
+        run = tuning.run(call)
+        trials = run.found["trials"]
+        dissenting = sum(bool(trial.get("dissents")) for trial in trials)
+        if not dissenting or dissenting < sum(trial["status"] == "ok" for trial in trials):
+            return run
+        reason = "the configurations give different outputs"
+    except Error as failure:
+        if not str(failure).startswith(CHECK_CANNOT_FAIL):
+            raise
+        reason = "the outputs are zero, unchanged or not finite"
+    run = tuning.run(replace(call, answers={}))
+    run.found["warnings"].append(f"{reason}, so these were not compared; give `answer`")
+    return run
 
 
 def tune_kernel(
@@ -173,6 +196,10 @@ def tune_kernel(
     if answer is not None and len(answer) != len(arguments):
         raise Error("answer has one item for each argument, and None for those not to be compared")
 
+    if answer is not None:
+        answer = list(map(in_memory_order, answer, arguments))
+    arguments = list(map(in_memory_order, arguments, arguments))
+
     params = plain(tune_params, "tune_params")
     options = search_options(strategy, strategy_options or {})
     options |= {"seed": seed, "gpus": device, "fresh": True}
@@ -185,7 +212,7 @@ def tune_kernel(
         "kernel_tuner": True,
         "params": params | added,
         "restrict": restrictions_of(restrictions or [], params) + ties,
-        "options": with_absolute_folders(compiler_options or []),
+        "options": with_absolute_paths(compiler_options or []),
         "shared": whole_number((smem_args or {}).get("size", 0), params),
         **launch_keys(params, problem_size, [grid_div_x, grid_div_y, grid_div_z], block_size_names),
     }
@@ -197,17 +224,16 @@ def tune_kernel(
         keys["tolerance"] = {"rel": ALLCLOSE_RTOL, "abs": float(atol)}
         call = replace(call, answers=read_answers(list(answer), args))
 
-    found, _ = tuning.run(call)
-    if answer is None and outputs_depend_on_params(found):
-        found, _ = tuning.run(replace(call, answers={}))
-        found["warnings"].append(
-            "the configurations give different outputs, so these were not compared; give `answer`"
-        )
+    found = (run_with_no_answer if answer is None else tuning.run)(call).found
     if not found["best"]:
         raise tuning.explain_no_winner(found)
     if strategy in SEARCHES:
         found["warnings"].append(f"tune's own model search stood in for {strategy}")
-    tuning.warn(found["warnings"] + kernel_tuner_results.failure_warnings(found))
+    tuning.warn(
+        found["warnings"]
+        + kernel_tuner_results.failure_warnings(found)
+        + tuning.checks_left_out(found)
+    )
 
     results, env = kernel_tuner_results.convert(found, list(params), metrics or {})
     env |= {

@@ -1,8 +1,10 @@
 """A run's trials in the shape of Kernel Tuner's results, where times are in milliseconds."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import Any
+
+import numpy
 
 from cudatune.engine import Json
 
@@ -12,14 +14,14 @@ ERRORS = {"illegal": "InvalidConfig", "compile_error": "CompilationFailedConfig"
 def measure(result: Json, metrics: Mapping[str, Any]) -> None:
     """A metric is a function of the result, or Python's text in which its keys are names."""
     for name, metric in metrics.items():
-        result[name] = metric(result) if callable(metric) else eval(metric, dict(result))
+        result[name] = metric(result) if callable(metric) else eval(metric, {"np": numpy} | result)
 
 
 def convert(
     found: Json, params: Sequence[str], metrics: Mapping[str, Any]
 ) -> tuple[list[Json], Json]:
     seconds, trials = found["seconds"], found["trials"]
-    started = datetime.now(UTC) - timedelta(seconds=seconds["total"])
+    started = datetime.now(timezone.utc) - timedelta(seconds=seconds["total"])
     totals = {
         "benchmark_time": seconds["measuring"] + seconds["final_round"],
         "verification_time": seconds["audit"],
@@ -29,18 +31,17 @@ def convert(
 
     def result_of(trial: Json) -> Json:
         result = {name: trial["params"][name] for name in params}
+        # Stages overlap, so each configuration gets an even share of them.
+        result |= {key: 1000 * total / len(trials) for key, total in totals.items()}
+        result["compile_time"] = 1000 * trial.get("compile_s", 0)
+        result["timestamp"] = str(started + timedelta(seconds=trial.get("at_s", 0)))
         if trial["status"] == "ok":
             result |= {"time": trial["time_us"] / 1000, "times": [trial["time_us"] / 1000]}
             measure(result, metrics)
         else:
             result["__error__"] = ERRORS.get(trial["status"], "RuntimeFailedConfig")
             result["reason"] = trial["reason"]
-        # Stages overlap, so each configuration gets an even share of them.
-        result |= {key: 1000 * total / len(trials) for key, total in totals.items()}
-        return result | {
-            "compile_time": 1000 * trial.get("compile_s", 0),
-            "timestamp": str(started + timedelta(seconds=trial.get("at_s", 0))),
-        }
+        return result
 
     env = {f"total_{key}": 1000 * total for key, total in totals.items()}
     env |= {

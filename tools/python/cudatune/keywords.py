@@ -10,7 +10,7 @@ import numpy
 
 from cudatune.engine import Json
 from cudatune.errors import Error
-from cudatune.tabulate import expression_of
+from cudatune.tabulate import expression_of, taking_a_mapping
 
 AXIS_KEYS = "threads", "block", "cluster", "grid"
 LIST_KEYS = "options", "restrict"
@@ -23,7 +23,7 @@ OPTIONS = (
     "jobs", "no_race_check", "objective", "param", "results", "seed", "strategy", "time_limit",
     "timeout",
 )  # fmt: skip
-FOLDER_OPTIONS = "-I", "-isystem", "--include-path"
+PATH_OPTIONS = "-I", "-isystem", "--include-path", "-include", "--pre-include"
 
 
 def plain(value: Any, key: str) -> Any:
@@ -56,13 +56,13 @@ def with_axes(keys: Json) -> Json:
     return shaped
 
 
-def with_absolute_folders(options: Iterable[Any]) -> list[str]:
+def with_absolute_paths(options: Iterable[Any]) -> list[str]:
     """A spec's paths start from its own folder, and the caller's from the current one."""
     result: list[str] = []
     for option in map(str, options):
-        if result and result[-1] in FOLDER_OPTIONS:
+        if result and result[-1] in PATH_OPTIONS:
             option = os.path.abspath(option)
-        for flag in "-I", "-isystem=", "--include-path=":
+        for flag in "-I", *(f"{name}=" for name in PATH_OPTIONS[1:]):
             if option.startswith(flag) and option != flag:
                 option = flag + os.path.abspath(option.removeprefix(flag))
         result.append(option)
@@ -71,18 +71,18 @@ def with_absolute_folders(options: Iterable[Any]) -> list[str]:
 
 def restrictions_of(restrictions: object, params: Json) -> list[Any]:
     return [
-        expression_of(each, params, bool) if callable(each) else each
+        expression_of(taking_a_mapping(each, params), params, bool) if callable(each) else each
         for each in listed(restrictions)
     ]
 
 
 def spec_keys(keywords: Mapping[str, Any]) -> tuple[Json, Json]:
     """The keys and the options. One that is None counts as left out."""
-    for name in keywords.keys() - {*SPEC_KEYS, *OPTIONS}:
-        close = difflib.get_close_matches(name, [*SPEC_KEYS, *OPTIONS, "reference", "symbols"], 1)
-        raise Error(
-            f"tune() has no keyword '{name}'" + f"; did you mean '{''.join(close)}'?" * bool(close)
-        )
+    known = [*SPEC_KEYS, *OPTIONS]
+    if unknown := [name for name in keywords if name not in known]:
+        close = difflib.get_close_matches(unknown[0], [*known, "reference", "symbols"])
+        hint = f"; did you mean '{close[0]}'?" if close else ""
+        raise Error(f"tune() has no keyword '{unknown[0]}'{hint}")
     given = {name: value for name, value in keywords.items() if value is not None}
     if "restrict" in given:
         given["params"] = plain(given.get("params", {}), "params")
@@ -91,7 +91,7 @@ def spec_keys(keywords: Mapping[str, Any]) -> tuple[Json, Json]:
 
     keys = with_axes({name: value for name, value in given.items() if name in SPEC_KEYS})
     options = {name: value for name, value in given.items() if name in OPTIONS}
-    keys["options"] = with_absolute_folders(listed(keys.get("options", [])))
+    keys["options"] = with_absolute_paths(listed(keys.get("options", [])))
     if "steps" in keys:
         keys["steps"] = [with_axes(step) for step in keys["steps"]]
     if isinstance(keys.get("baseline"), dict):

@@ -25,7 +25,8 @@ STREAM_NON_BLOCKING = 1
 
 # struct packs these itself, which is quicker than asking NumPy for their bytes.
 PACKED = dict(zip("i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split(), "bhiqBHIQfd", strict=True))
-POINTER = "1Q"
+AS_POINTER, AS_NUMBER, AS_BYTES = range(3)
+VERIFIED_ALIGNMENT = 16
 
 
 class Attribute(ctypes.Structure):
@@ -73,6 +74,18 @@ class Parameter:
         shape = content.shape if isinstance(content, Array) else None
         return Parameter(argument.label, content.dtype, shape)
 
+    @property
+    def passing(self) -> int:
+        if self.shape is not None:
+            return AS_POINTER
+        return AS_NUMBER if self.dtype.str[1:] in PACKED else AS_BYTES
+
+    @property
+    def format(self) -> str:
+        if self.passing == AS_POINTER:
+            return "Q"
+        return PACKED.get(self.dtype.str[1:], f"{self.dtype.itemsize}s")
+
     def check(self, value: object) -> Array | None:
         scalar = as_scalar(value)
         array = arrays.describe(value) if scalar is None else None
@@ -82,6 +95,8 @@ class Parameter:
             raise TypeError(f"it is {given}, but the kernel was tuned for {self}")
         if array and array.device == HOST:
             raise TypeError("it is on the host, and launch() copies nothing")
+        if array and array.pointer % VERIFIED_ALIGNMENT:
+            raise TypeError(f"it is not aligned to {VERIFIED_ALIGNMENT} bytes, as in tuning it was")
         return array
 
     def __str__(self) -> str:
@@ -91,9 +106,9 @@ class Parameter:
 
 
 def make_config(step: Step) -> Config:
-    attributes = [Attribute(ATTRIBUTE_COOPERATIVE, 0, (1,))] * step.is_cooperative
-    cluster = tuple(step.shape.get("cluster", (1, 1, 1)))
-    attributes += [Attribute(ATTRIBUTE_CLUSTER, 0, cluster)] * (cluster != (1, 1, 1))
+    attributes = [Attribute(ATTRIBUTE_COOPERATIVE, 0, (1,))] if step.is_cooperative else []
+    if (cluster := tuple(step.shape.get("cluster", (1, 1, 1)))) != (1, 1, 1):
+        attributes.append(Attribute(ATTRIBUTE_CLUSTER, 0, cluster))
     shape = tuple(step.shape["grid"]), tuple(step.shape["block"]), step.shape["shared"]
     return Config(*shape, None, (Attribute * len(attributes))(*attributes), len(attributes))
 
@@ -146,13 +161,8 @@ class Launcher:
         self.functions: dict[int | None, list[c_void_p]] = {}  # by context
         self.plans: dict[tuple[object, ...], Plan] = {}
 
-        self.formats = [
-            POINTER
-            if each.shape is not None
-            else PACKED.get(each.dtype.str[1:], f"{each.dtype.itemsize}s")
-            for each in parameters
-        ]
-        padded = [f"{form}{-struct.calcsize('=' + form) % 16}x" for form in self.formats]
+        self.passings = [each.passing for each in parameters]
+        padded = [f"{each.format}{-struct.calcsize(each.format) % 16}x" for each in parameters]
         self.offsets = [struct.calcsize("=" + "".join(padded[:i])) for i in range(len(padded))]
         self.packing = struct.Struct("=" + "".join(padded))
         self.packed = ctypes.create_string_buffer(self.packing.size)
@@ -200,13 +210,13 @@ class Launcher:
         forms: list[object] = []
         items = []
         try:
-            for value, packing in zip(values, self.formats, strict=True):
-                if packing is POINTER:
+            for value, passing in zip(values, self.passings, strict=True):
+                if passing == AS_POINTER:
                     library: Any = library_of(value.__class__)
                     form, item = library.locate(value)
-                    forms += library, form
+                    forms += library, form, item % VERIFIED_ALIGNMENT
                 else:
-                    item = value if len(packing) == 1 else value.tobytes()
+                    item = value if passing == AS_NUMBER else value.tobytes()
                     forms += value.__class__, value.dtype, value.shape
                 items.append(item)
         except (AttributeError, BufferError, RuntimeError, TypeError, ValueError):

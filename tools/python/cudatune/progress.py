@@ -17,8 +17,8 @@ class ProgressBar:
 
     def show(self, step: Mapping[str, Any]) -> None:
         done, planned = step["done"], step["planned"]
-        counts = f"{done:,} of {planned:,}" if planned else f"{done:,}" * bool(done)
-        best = f", best {step['best_us']:g} µs" * bool(step["best_us"])
+        counts = f"{done:,} of {planned:,}" if planned else f"{done:,}"
+        best = f", best {step['best_us']:g} µs" if step["best_us"] else ""
         filled = CELLS * min(done, planned) // planned if planned else 0
         text = f"{step['progress']} {'━' * filled:·<{CELLS}} {counts}{best}"
         words = html.escape(f"{step['progress']} {counts}{best}")

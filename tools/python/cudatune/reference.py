@@ -22,12 +22,17 @@ OTHER_INPUTS = (
 )
 
 
+def long_axes(array: Array) -> list[int]:
+    return [extent for extent in array.shape if extent != 1]
+
+
 def answer_bytes(answer: Any, argument: Argument, like: Array) -> Bytes:
     with blaming(f"the answer for {argument.label}"):
         library = arrays.library_of(answer.__class__)
         array = arrays.describe(library.contiguous(answer) if library else numpy.array(answer))
         data = convert(array.library.to_host(array), array.dtype, like.dtype)
-        if data.size != like.bytes:
+        are_matrices = min(len(array.shape), len(like.shape)) > 1
+        if data.size != like.bytes or (are_matrices and long_axes(array) != long_axes(like)):
             raise TypeError(f"its shape is {array.shape}, and the argument's is {like.shape}")
         return data
 

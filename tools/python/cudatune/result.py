@@ -1,18 +1,15 @@
 """What a call of tune() found."""
 
 import html
-import json
 import os
-import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cudatune import engine
 from cudatune.engine import Json
-from cudatune.errors import Error
 from cudatune.launching import Launcher
+from cudatune.run_files import RunFiles
 
 SHAPE_KEYS = "block", "grid", "cluster", "shared"
 FINDING_KEYS = "status", "time_us", "spread", "energy_j", "registers", "occupancy", "reason"
@@ -81,7 +78,7 @@ class Result:
     call's winner was verified and taken. `json` is all that the command's --json gives.
     """
 
-    def __init__(self, found: Json, folder: Path, launcher: Launcher) -> None:
+    def __init__(self, found: Json, files: RunFiles, launcher: Launcher) -> None:
         self.json = found
         self.device: str = found["device"]
         self.best = Trial.of(found["best"])
@@ -90,25 +87,25 @@ class Result:
         self.speedup: float | None = found.get("speedup")
         self.warnings: list[str] = found["warnings"]
         self.reused: bool = found.get("reused", False)
-        self._folder, self._launcher = folder, launcher
-        self._spec = f"{found['kernel']}.json"
+        self._files, self._launcher = files, launcher
 
-    def launch(self, *args: object, stream: int | None = None) -> None:
+    def launch(self, *args: object, stream: Any = None) -> None:
         """Queues the winner on device arrays of the tuned shapes and types.
 
-        It runs on the current stream of PyTorch or CuPy, or on the one whose handle is `stream`.
+        It runs on the current stream of PyTorch or CuPy, or on `stream`, which may be a handle.
         """
+        if stream is not None:
+            stream = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
         self._launcher.launch(args, stream)
 
     def write_report(self, path: StrPath) -> Path:
         """One page of HTML that shows why the winner won."""
-        engine.command(self._folder, "report", self.json["journal"], "-o", os.path.abspath(path))
+        self._files.write_report(Path(path))
         return Path(path)
 
     def write_header(self, path: StrPath, embed: bool = True) -> Path:
         """A C header with the launch and, if `embed`, the compiled kernel."""
-        embedding = "--embed" if embed else "--no-embed"
-        engine.command(self._folder, "header", self._spec, embedding, "-o", os.path.abspath(path))
+        self._files.write_header(Path(path), embed)
         return Path(path)
 
     def write_config(self, path: StrPath = "configs") -> Path:
@@ -116,27 +113,10 @@ class Result:
 
         `tune check` and `tune header` also need the spec, which goes in specs/ beside it.
         """
-        path = Path(path) if Path(path).suffix == ".json" else Path(path, self._spec)
-        config = read_json(self._folder / self.json["config"])
-        old: Json = (
-            read_json(path) if path.exists() else {"spec": f"specs/{path.name}", "entries": []}
-        )
-        if old.get("spec") != f"specs/{path.name}" or old.get("format", 1) != config["format"]:
-            raise Error(f"{path} is not a config that write_config() wrote; choose another path")
-        entries = [entry for entry in old["entries"] if entry["device"] != self.device]
-        entries += [entry for entry in config["entries"] if entry["device"] == self.device]
-        entries.sort(key=lambda entry: entry["device"])
-        self._write_spec(path.parent / old["spec"])
-        write_json(path, config | old | {"kernel": path.stem, "entries": entries})
-        return path
-
-    def _write_spec(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        spec = read_json(self._folder / self._spec)
-        source = Path(spec["source"])
-        if source.is_relative_to(self._folder.parent):  # it was given as text
-            source = shutil.copyfile(source, path.with_suffix(".cu"))
-        write_json(path, spec | {"source": os.path.relpath(source, path.parent)})
+        is_file = Path(path).suffix == ".json"
+        file = Path(path) if is_file else Path(path, f"{self._files.name}.json")
+        self._files.write_config(file)
+        return file
 
     def _heading(self) -> str:
         passed = sum(row["status"] == "ok" for row in self.trials)
@@ -171,14 +151,3 @@ class Result:
 
 def tagged(tag: str, texts: Sequence[str]) -> str:
     return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
-
-
-def read_json(path: Path) -> Json:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, TypeError, ValueError) as failure:
-        raise Error(f"{path} cannot be read: {failure}") from None
-
-
-def write_json(path: Path, contents: Mapping[str, object]) -> None:
-    path.write_text(json.dumps(contents, indent=2) + "\n")

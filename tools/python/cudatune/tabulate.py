@@ -41,6 +41,8 @@ def tabulate(
     function: Callable[[Choices], str], params: Params, join: Callable[[str, Branches], str]
 ) -> str:
     calls = count()
+    if not all(isinstance(values, list) for values in params.values()):
+        raise Error("beside a function of the params, each param's values must be a list")
 
     def expand(chosen: Mapping[str, Any]) -> str:
         if next(calls) == MOST_CALLS:
@@ -62,24 +64,31 @@ def join_expressions(name: str, branches: Branches) -> str:
     return f"({''.join(f'{text} if {name} in {branches[text]} else ' for text in others)}{last})"
 
 
-def taking_a_mapping(function: Callable[..., Any], params: Params) -> Callable[[Choices], Any]:
-    """A function takes one dict of all the params, or those that it needs by their names."""
-    names = list(inspect.signature(function).parameters)
-    if names and set(names) <= set(params):
-        return lambda choices: function(*(choices[name] for name in names))
-    if len(names) == len(params) > 1:
-        return lambda choices: function(*choices.values())
-    return function
+def taking_a_mapping(restriction: Callable[..., Any], params: Params) -> Callable[[Choices], Any]:
+    """A restriction takes the params that it needs by their names, or one dict of them all."""
+    parameters = inspect.signature(restriction).parameters.values()
+    names = [each.name for each in parameters if each.default is each.empty]
+    if set(names) <= set(params):
+        return lambda choices: restriction(*(choices[name] for name in names))
+    if len(names) > 1:
+        strangers = ", ".join(name for name in names if name not in params)
+        raise Error(f"a restriction's function sees only the params, and not {strangers}")
+    return restriction
 
 
-def expression_of(function: Callable[..., Any], params: Params, kind: Callable[[Any], int]) -> str:
+def expression_of(
+    function: Callable[[Any], Any], params: Params, kind: Callable[[Any], int]
+) -> str:
     """`kind` turns what the function returns into a whole number or a bool."""
-    call = taking_a_mapping(function, params)
 
     def evaluate(choices: Choices) -> str:
         try:
-            return str(kind(call(choices)))
+            return str(kind(function(choices)))
         except ZeroDivisionError:  # it is no fault if a restriction rules these params out
             return "1 // 0"
+        except Exception as failure:
+            raise Error(
+                f"a function of the params raised {failure!r} at {choices.chosen}"
+            ) from failure
 
     return tabulate(evaluate, params, join_expressions)

@@ -1,13 +1,14 @@
 """tune(): turns a call into a spec and a command line, and runs that."""
 
 import json
+import os
 import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cudatune import engine, store
 from cudatune.arguments import (
@@ -24,13 +25,15 @@ from cudatune.arrays import HOST
 from cudatune.dtypes import Bytes
 from cudatune.engine import Json
 from cudatune.errors import Error, NoWinner
-from cudatune.keywords import command_words, spec_keys
+from cudatune.keywords import command_words, plain, spec_keys, with_axes
 from cudatune.launching import Code, Launcher, Parameter, Step
 from cudatune.reference import Server, read_answers, require_every_answer
 from cudatune.result import Result, StrPath, row_of
+from cudatune.run_files import RunFiles
 from cudatune.source import Source
 
 SHOWN_CAUSES = 4
+NO_REFERENCE = "with no reference, a fault that most configurations share passes"
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,14 @@ def folder_for(call: Call, spec: Json) -> Path:
     return store.folder_for(json.dumps([without_reference, shapes, options], sort_keys=True))
 
 
-def run_engine(call: Call, spec: Json, folder: Path) -> Json:
+class Run(NamedTuple):
+    found: Json  # by --json
+    files: RunFiles | None  # if there is a winner
+
+
+def run(call: Call) -> Run:
+    spec = write_spec(call)
+    folder = folder_for(call, spec)
     everything = [*call.args, *call.symbols]
     devices = [array.device for _, array in buffers_of(everything) if array.device != HOST]
     words = command_words({"gpus": devices[0] if devices else None} | call.options)
@@ -85,7 +95,10 @@ def run_engine(call: Call, spec: Json, folder: Path) -> Json:
                 given.add_file(argument.answer_file, call.answers[argument.name])
         server = Server(call.function, call.args, call.symbols) if call.function else None
         listener = (given.listen(), server.answer) if server else None
-        return engine.tune(folder, f"{call.name}.json", words, listener)
+        found = engine.tune(folder, f"{call.name}.json", words, listener)
+        return Run(
+            found, RunFiles.read(folder, spec, call.source, found) if found["best"] else None
+        )
 
 
 def explain_no_winner(found: Json) -> NoWinner:
@@ -126,11 +139,18 @@ def make_launcher(call: Call, found: Json, code: Json) -> Launcher:
     return Launcher(compiled, [Parameter.of(each) for each in call.args])
 
 
-def run(call: Call) -> tuple[Json, Path]:
-    """The result of --json, and the folder in which it was found."""
-    spec = write_spec(call)
-    folder = folder_for(call, spec)
-    return run_engine(call, spec, folder), folder
+def checks_left_out(found: Json) -> list[str]:
+    """The command's summary says these, and so they are not among its warnings."""
+    notes = []
+    if found["accesses"] != "traced":
+        notes.append(
+            f"races between blocks and stray accesses were not traced: {found.get('accesses_note')}"
+        )
+    elif "accesses_note" in found:
+        notes.append(found["accesses_note"])
+    if found["races"] == "not checked":
+        notes.append(f"races in shared memory were not checked: {found.get('races_note')}")
+    return notes
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -140,7 +160,9 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def is_spec_reference(reference: object) -> bool:
-    return isinstance(reference, Mapping) and isinstance(reference.get("kernel"), str)
+    return isinstance(reference, Mapping) and any(
+        isinstance(each, str) for each in reference.values()
+    )
 
 
 def tune(
@@ -178,18 +200,23 @@ def tune(
     function = reference if callable(reference) else None
     answers = None
     if is_spec_reference(reference):
-        keys["reference"] = reference
+        keys["reference"] = with_axes(plain(reference, "reference"))
+        if "source" in keys["reference"]:
+            keys["reference"]["source"] = os.path.abspath(keys["reference"]["source"])
     elif reference is not None and not function:
         answers = read_answers(reference, everything)
         require_every_answer(answers, everything)
 
     call = Call(kernel, code, arguments, variables, keys, options, function, answers)
-    found, folder = run(call)
+    found, files = run(call)
     if "baseline" in found and found["baseline"]["status"] != "ok":
         found["warnings"].insert(0, f"the baseline fails: {found['baseline']['reason']}")
-    if not found["best"]:
+    if not files:
         raise explain_no_winner(found)
-    result = Result(found, folder, make_launcher(call, found, found.pop("code")))
+    found["warnings"] += checks_left_out(found)
+    if reference is None:
+        found["warnings"].append(NO_REFERENCE)
+    result = Result(found, files, make_launcher(call, found, found.pop("code")))
     warn(result.warnings)
     if configs is not None:
         result.write_config(configs)
