@@ -11,7 +11,7 @@ typedef struct {
     size_t size;
     Hash hash;         // of the image and of the kernels that are called in it
     bool is_host_code; // then it is a shared object that exports tune_reference(void **parameters)
-    bool is_socket;    // unless it is the path of a socket; see worker/socket_reference.h
+    bool is_socket;    // unless there is none, and the call's `kernel` is the path of a socket
 } Binary;
 
 typedef struct {

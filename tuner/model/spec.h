@@ -48,7 +48,6 @@ typedef struct Arg {
     ArgKind kind;
     Type type;
     const Expr *value; // a scalar has this; see arg_list_position()
-    bool is_bits;      // that gives a number's bits, as an integer
     const Expr *count; // a buffer, a texture or a table has this, and the rest
     int region;        // its position in Spec.buffers
     Role role;
@@ -56,6 +55,7 @@ typedef struct Arg {
     Fill fill;
     Tolerance tolerance; // with the type's defaults applied
     bool is_symbol;      // mirrors the __constant__ or __device__ variable called `name`
+    bool is_bits;        // a scalar's `value` gives its bits, as an integer
     Fill expected; // with REFERENCE_FILES; in T1 also an expression, or FILL_DEFAULT for unchecked
     TextureSpec *texture;
 

@@ -198,11 +198,11 @@ static bool choose_reference_shape(const Problem *problem, const Variant *varian
 }
 
 // It is sent every buffer, so its one call has no parameters.
-static Launch socket_launch(const char *path) {
-    static const KernelCall CALL = {.kernel = "the reference"};
-    Binary binary = {path, strlen(path) + 1, hash_string(HASH_START, path), .is_host_code = true,
-                     .is_socket = true};
-    return (Launch){binary, 1, &CALL};
+static Launch socket_launch(Arena *arena, const char *path) {
+    Binary binary = {
+        .hash = hash_string(HASH_START, path), .is_host_code = true, .is_socket = true};
+    return (Launch){binary, 1,
+                    arena_copy(arena, &(KernelCall){.kernel = path}, sizeof(KernelCall))};
 }
 
 bool problem_reference(Arena *arena, const Problem *problem, Config like, Runnable *reference,
@@ -221,7 +221,7 @@ bool problem_reference(Arena *arena, const Problem *problem, Config like, Runnab
          !add_launch(arena, problem, variant, &spec->reference.step, 1, config, reference, error)))
         return false;
     if (spec->reference.kind == REFERENCE_SOCKET)
-        reference->launch = socket_launch(spec->reference.socket);
+        reference->launch = socket_launch(arena, spec->reference.socket);
     else
         drop_unused_scratch(spec, reference);
     return true;

@@ -174,7 +174,7 @@ bool bound_run_oracle(const BoundLaunch *bound, Error *error) {
     const Binary *binary = &bound->launch->binary;
     bound->memory->card->on_launching();
     if (binary->is_socket)
-        return socket_reference_run(bound->memory, bound->module->socket_path, error);
+        return socket_reference_run(bound->memory, bound->launch->calls->kernel, error);
     (binary->is_host_code ? run_on_host : bound_launch)(bound);
     bound_read_symbols(bound);
     return true;

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,15 +20,13 @@ static bool load_host_function(Module *module, const Binary *binary, Error *erro
 
 static bool load(Modules *modules, Module *module, const Binary *binary, bool is_traced,
                  Result *result) {
-    if (!binary->image) {
+    if (!binary->image && !binary->is_socket) {
         result->kind = RESULT_NEEDS_CODE;
         return false;
     }
     modules_unload(modules, module);
-    if (binary->is_socket) {
-        module->socket_path = memcpy(allocate(binary->size, 1), binary->image, binary->size);
-    } else if (binary->is_host_code) {
-        if (!load_host_function(module, binary, &result->error)) return false;
+    if (binary->is_host_code) {
+        if (!binary->is_socket && !load_host_function(module, binary, &result->error)) return false;
     } else if (!CUDA(modules->card, cuModuleLoadData, &module->handle, binary->image)) {
         result->kind = RESULT_CANNOT_LOAD;
         return false;
@@ -64,6 +61,5 @@ bool modules_get(Modules *modules, const Launch *launch, bool is_traced, Module 
 void modules_unload(Modules *modules, Module *module) {
     if (!module) return;
     if (module->handle) CUDA_DO(modules->card, cuModuleUnload, module->handle);
-    free(module->socket_path);
     *module = (Module){0};
 }

@@ -11,7 +11,6 @@ typedef struct {
     bool is_traced;
     CUmodule handle;
     void (*host_function)(void **parameters);
-    char *socket_path; // of a reference in another process
 } Module;
 
 typedef struct {
