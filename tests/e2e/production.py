@@ -3,24 +3,14 @@
 import json
 import os
 import platform
-import shutil
 import subprocess
 from pathlib import Path
 
 from runner import ROOT
+from toolkit import TOOLKIT
 
 SOURCES = ROOT / "tests" / "production"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Werror"]
-
-
-def find_toolkit():
-    nvcc = shutil.which("nvcc")
-    homes = [os.environ.get("CUDA_HOME"), nvcc and Path(nvcc).resolve().parent.parent]
-    homes += ["/usr/local/cuda", ROOT / ".deps" / "cuda"]
-    return next(Path(home) for home in homes if home and Path(home, "bin", "nvcc").exists())
-
-
-TOOLKIT = find_toolkit()
 TARGET = next(TOOLKIT.glob(f"targets/{platform.machine()}-linux"), TOOLKIT)
 CUDA_INCLUDE = ["-isystem", TARGET / "include"]
 CUDART = [f"-L{TARGET}/lib64", f"-L{TARGET}/lib", "-lcudart_static", "-ldl", "-lpthread", "-lrt"]

@@ -6,8 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from production import TOOLKIT, commit, covering, write_kernel
+from production import commit, covering, write_kernel
 from runner import ROOT, Tune
+from toolkit import TOOLKIT
 from tuning import config_path, entry, journals, statuses, whole_lines, write_spec
 
 CODE = """

@@ -6,8 +6,9 @@ import shutil
 
 import numpy as np
 import pytest
-from production import CUDA_INCLUDE, CUDART, SOURCES, STRICT, TOOLKIT, commit, entry, run, shape
+from production import CUDA_INCLUDE, CUDART, SOURCES, STRICT, commit, entry, run, shape
 from runner import CASES, REAL, ROOT, Tune
+from toolkit import TOOLKIT
 from tuning import buffer, output, scalar
 
 pytestmark = pytest.mark.toolkit

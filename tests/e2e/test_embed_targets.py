@@ -5,13 +5,13 @@ from production import (
     CUDA_INCLUDE,
     SOURCES,
     STRICT,
-    TOOLKIT,
     commit,
     covering,
     run,
     write_kernel,
 )
 from runner import ROOT
+from toolkit import TOOLKIT
 
 pytestmark = pytest.mark.toolkit
 

@@ -14,7 +14,6 @@ from production import (
     NONE,
     OTHER_DEVICE,
     STRICT,
-    TOOLKIT,
     A,
     check_look_ups,
     commit,
@@ -25,6 +24,7 @@ from production import (
     shape,
     write_kernel,
 )
+from toolkit import TOOLKIT
 
 
 def test_order_is_device_then_size_by_ratio_then_architecture(tune):

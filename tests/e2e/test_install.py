@@ -7,8 +7,9 @@ import shutil
 
 import pytest
 from checkouts import lend_objects, make_repository
-from production import TOOLKIT, commit, commit_products, covering, run, write_kernel
+from production import commit, commit_products, covering, run, write_kernel
 from runner import REAL, ROOT, Tune
+from toolkit import TOOLKIT
 
 EXAMPLE = ROOT / "examples" / "products"
 

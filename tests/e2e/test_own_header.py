@@ -1,7 +1,8 @@
 """A kernel's file that includes the header which is generated from it."""
 
 import pytest
-from production import TOOLKIT, run
+from production import run
+from toolkit import TOOLKIT
 from tuning import INDEX, all_ok, config_path, edit, write_spec
 
 KERNELS = f"""

@@ -15,7 +15,6 @@ from production import (
     NEAREST_SIZE,
     NONE,
     OTHER_DEVICE,
-    TOOLKIT,
     TUNED_CARD,
     A,
     check_look_ups,
@@ -27,6 +26,7 @@ from production import (
 from production import entry as made_up_entry
 from production import shape as made_up_shape
 from runner import ROOT
+from toolkit import TOOLKIT
 from tuning import INDEX, Log, config_path, edit, entries, entry, journals, wait_until, write_spec
 
 

@@ -6,15 +6,14 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from pathlib import Path
 
 import pytest
 from checkouts import make_repository
 from runner import ROOT
+from toolkit import TOOLKIT
 
 import build_backend
 
-TOOLKIT = Path(shutil.which("nvcc") or ROOT / ".deps/cuda/bin/nvcc").resolve().parent.parent
 TUNING = f"""import sys; sys.path += [{str(ROOT / "tests")!r}, {str(ROOT / "tests/python")!r}]
 from calls import *
 assert "site-packages" in cudatune.__file__

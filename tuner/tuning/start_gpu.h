@@ -5,6 +5,6 @@
 #include "problem/problem.h"
 #include "tuning/options.h"
 
-// Starts a card's worker, which the arena stops. It does not wait.
+// It does not wait for the worker. The arena stops it.
 Gpu *start_gpu_for(Arena *arena, const Tunable *tunable, int card, const CheckOptions *options,
                    Error *error);

@@ -13,10 +13,9 @@ from cudatune.errors import Error
 from cudatune.tabulate import expression_of, taking_a_mapping
 
 AXIS_KEYS = "threads", "block", "cluster", "grid"
-LIST_KEYS = "options", "restrict"
 SPEC_KEYS = (
-    *AXIS_KEYS, *LIST_KEYS, "baseline", "bytes", "compiler", "cooperative", "description", "flops",
-    "params", "shared", "size", "steps", "tolerance",
+    *AXIS_KEYS, "baseline", "bytes", "compiler", "cooperative", "description", "flops", "options",
+    "params", "restrict", "shared", "size", "steps", "tolerance",
 )  # fmt: skip
 OPTIONS = (
     "baseline_cluster", "baseline_grid", "baseline_param", "budget", "cache", "fresh", "gpus",

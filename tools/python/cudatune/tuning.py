@@ -51,9 +51,12 @@ class Call:
     def name(self) -> str:
         return "_".join(re.findall(r"\w+", self.kernel, re.A))[:60] or "kernel"
 
+    @property
+    def args_and_symbols(self) -> list[Argument]:
+        return [*self.args, *self.symbols]
 
-def write_spec(call: Call) -> Json:
-    everything = [*call.args, *call.symbols]
+
+def make_spec(call: Call) -> Json:
     spec: Json = {} if "steps" in call.keys else {"kernel": call.kernel}
     spec |= {"source": str(call.source.file(call.name)), **call.keys}
     spec["options"] = [*spec.get("options", []), *call.source.options()]
@@ -62,14 +65,14 @@ def write_spec(call: Call) -> Json:
     if call.function:
         spec["reference"] = {"socket": store.SOCKET}
     elif call.answers is not None:
-        answered = [each for each in everything if each.name in call.answers]
+        answered = [each for each in call.args_and_symbols if each.name in call.answers]
         spec["reference"] = {"files": {each.name: {"given": each.answer_file} for each in answered}}
     return spec
 
 
 def folder_for(call: Call, spec: Json) -> Path:
     """Calls share one if they differ only in the arrays' contents and in the reference."""
-    shapes = [array.shape for _, array in buffers_of([*call.args, *call.symbols])]
+    shapes = [array.shape for _, array in buffers_of(call.args_and_symbols)]
     options = {name: value for name, value in call.options.items() if name not in ("fresh", "gpus")}
     without_reference = {key: value for key, value in spec.items() if key != "reference"}
     return store.folder_for(json.dumps([without_reference, shapes, options], sort_keys=True))
@@ -81,14 +84,14 @@ class Run(NamedTuple):
 
 
 def run(call: Call) -> Run:
-    spec = write_spec(call)
+    spec = make_spec(call)
     folder = folder_for(call, spec)
-    everything = [*call.args, *call.symbols]
-    devices = [array.device for _, array in buffers_of(everything) if array.device != HOST]
+    buffers = buffers_of(call.args_and_symbols)
+    devices = [array.device for _, array in buffers if array.device != HOST]
     words = command_words({"gpus": devices[0] if devices else None} | call.options)
     with store.giving(folder) as given:
         store.replace_text(folder / f"{call.name}.json", json.dumps(spec, indent=2))
-        for argument, array in buffers_of(everything):
+        for argument, array in buffers:
             if argument.mark.role != "out":
                 given.add_file(argument.data_file, array.library.to_host(array))
             if call.answers and argument.name in call.answers:
