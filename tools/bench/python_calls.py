@@ -26,8 +26,8 @@ def run_script(bench: Bench, script: Path, tuner: str) -> Json:
     shutil.copytree(script.parent, folder, dirs_exist_ok=True)
     try:
         return bench.run(folder, sys.executable, HERE / "run_script.py", tuner, script.name).json()
-    except Failure:
-        return {"failure": f"it did not end within {bench.cap:g} s"}
+    except Failure as failure:
+        return {"failure": str(failure).splitlines()[0]}
 
 
 def scripts(bench: Bench) -> None:

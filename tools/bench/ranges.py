@@ -7,6 +7,7 @@ from statistics import mean
 from harness import Bench, Json, spec_of
 
 RANGES = {"matmul": "64..1024", "softmax": "64..4096x128..8192"}
+SIZES = 20
 
 
 def draw_size(draw: random.Random, bounds: Json, is_round: bool) -> dict[str, int]:
@@ -48,8 +49,6 @@ def ranges(bench: Bench) -> None:
             f"{regret['mean']:.1%} on average and {regret['worst']:.1%} at worst"
         )
         draw = random.Random(1)
-        others = [draw_size(draw, result["range"], i % 2 == 1) for i in range(bench.runs)]
+        others = [draw_size(draw, result["range"], i % 2 == 1) for i in range(SIZES)]
         regrets = [regret_at(bench, kernel, result, size) for size in others]
-        print(
-            f"  at {bench.runs} random sizes: {mean(regrets):.1%}, and {max(regrets):.1%} at worst"
-        )
+        print(f"  at {SIZES} random sizes: {mean(regrets):.1%}, and {max(regrets):.1%} at worst")
