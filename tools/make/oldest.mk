@@ -9,7 +9,7 @@ OLD_TREE := build/cuda-$(OLD_CUDA)
 OLD_TOOLKIT := $(CURDIR)/$(OLD_TREE)/toolkit
 OLD_SYSROOT := $(OLD_TOOLKIT)/$(shell uname -m)-conda-linux-gnu/sysroot
 OLD_PLATFORM := linux-$(patsubst x86_64,64,$(shell uname -m))
-TOOLKIT_UNIT_TESTS := build/unit/test_cubin build/unit/test_compile_sources
+TOOLKIT_UNIT_TESTS := build/unit/test_cubin build/unit/test_compile_sources build/unit/test_precompiled
 
 $(OLD_TREE)/ready: tools/fetch-toolkit.sh
 	@rm -rf $(@D)

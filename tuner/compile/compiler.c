@@ -19,17 +19,17 @@ enum { OLDEST_ARCH_OF_CUDA_13 = 75 };
 typedef struct {
     const CompileSetup *setup;
     const char *scratch;
-    const Nvrtc *nvrtc;
+    Nvrtc *nvrtc;
     Error why_no_nvrtc;
 } Server;
 
 static CompileResult run_compiler(Arena *arena, const Server *server, const CompileSetup *setup,
                                   Compiler compiler, const Unit *unit) {
-    CompileResult result = !unit->arch ? host_reference_compile(arena, setup, unit, server->scratch)
-                           : compiler == COMPILER_NVCC
-                               ? nvcc_compile(arena, setup, unit, server->scratch)
-                           : server->nvrtc ? nvrtc_compile(arena, server->nvrtc, setup, unit)
-                                           : result_fault(server->why_no_nvrtc.message);
+    CompileResult result =
+        !unit->arch                 ? host_reference_compile(arena, setup, unit, server->scratch)
+        : compiler == COMPILER_NVCC ? nvcc_compile(arena, setup, unit, server->scratch)
+        : server->nvrtc ? nvrtc_compile(arena, server->nvrtc, setup, unit, server->scratch)
+                        : result_fault(server->why_no_nvrtc.message);
     scratch_remove(server->scratch);
     const char *cause =
         result.state == RESULT_REFUSED ? find_system_error(arena, result.log) : NULL;
@@ -48,6 +48,7 @@ static CompileResult find_cause(Arena *arena, const Server *server, Compiler com
     CompileSetup setup = *server->setup;
     if (is_about_users_code(setup.spec, refused.log)) return refused;
     setup.device = (Bundle){.main = "__global__ void tune_empty() {}\n", .is_complete = true};
+    setup.leading_includes = "";
     CompileResult empty =
         run_compiler(arena, server, &setup, compiler, &(Unit){.arch = unit->arch, .macros = ""});
     if (empty.state == RESULT_FAULT) return empty;

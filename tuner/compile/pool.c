@@ -12,6 +12,7 @@
 #include "compile/compiler.h"
 #include "compile/diagnosis.h"
 #include "compile/durations.h"
+#include "compile/leading_includes.h"
 
 enum {
     EARLY_COMPILERS = 2,
@@ -386,6 +387,7 @@ static bool set_up(CompilePool *pool, const Spec *spec, Error *error) {
         return FAIL(error, "no CUDA Toolkit found; install version 12.4 or later, then put nvcc "
                            "on PATH or set CUDA_HOME");
     setup->device = bundle_gather(&pool->arena, spec, spec->source);
+    setup->leading_includes = setup->device.is_complete ? leading_includes(&pool->arena, spec) : "";
     if (spec->reference.kind == REFERENCE_HOST)
         setup->host = bundle_gather(&pool->arena, spec, spec->reference.source);
     pool->cache = cache_open(&pool->arena, setup);

@@ -7,6 +7,7 @@
 typedef struct {
     const Spec *spec;
     Toolchain toolchain;
-    Bundle device; // the spec's source
-    Bundle host;   // its host reference, if it has one
+    Bundle device;                // the spec's source
+    Bundle host;                  // its host reference, if it has one
+    const char *leading_includes; // of `device`
 } CompileSetup;

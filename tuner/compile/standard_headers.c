@@ -106,6 +106,35 @@
     "#include <stdint.h>\n"                                                                        \
     "#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)\n"
 
+// The real one also has the algorithms that the host starts, which NVRTC cannot compile.
+#define CUB_CUH                                                                                    \
+    "#include <float.h>\n"                                                                         \
+    "#include <limits.h>\n"                                                                        \
+    "#include <math.h>\n"                                                                          \
+    "#include <stdint.h>\n"                                                                        \
+    "#include <cub/block/block_adjacent_difference.cuh>\n"                                         \
+    "#include <cub/block/block_discontinuity.cuh>\n"                                               \
+    "#include <cub/block/block_exchange.cuh>\n"                                                    \
+    "#include <cub/block/block_histogram.cuh>\n"                                                   \
+    "#include <cub/block/block_load.cuh>\n"                                                        \
+    "#include <cub/block/block_merge_sort.cuh>\n"                                                  \
+    "#include <cub/block/block_radix_rank.cuh>\n"                                                  \
+    "#include <cub/block/block_radix_sort.cuh>\n"                                                  \
+    "#include <cub/block/block_reduce.cuh>\n"                                                      \
+    "#include <cub/block/block_scan.cuh>\n"                                                        \
+    "#include <cub/block/block_store.cuh>\n"                                                       \
+    "#include <cub/warp/warp_exchange.cuh>\n"                                                      \
+    "#include <cub/warp/warp_load.cuh>\n"                                                          \
+    "#include <cub/warp/warp_merge_sort.cuh>\n"                                                    \
+    "#include <cub/warp/warp_reduce.cuh>\n"                                                        \
+    "#include <cub/warp/warp_scan.cuh>\n"                                                          \
+    "#include <cub/warp/warp_store.cuh>\n"                                                         \
+    "#include <cub/thread/thread_load.cuh>\n"                                                      \
+    "#include <cub/thread/thread_operators.cuh>\n"                                                 \
+    "#include <cub/thread/thread_reduce.cuh>\n"                                                    \
+    "#include <cub/thread/thread_scan.cuh>\n"                                                      \
+    "#include <cub/thread/thread_store.cuh>\n"
+
 void add_standard_headers(Words *names, Words *texts) {
     static const struct {
         const char *name, *text;
@@ -131,6 +160,7 @@ void add_standard_headers(Words *names, Words *texts) {
         {"cassert", ""},
         {"stdbool.h", ""},
         {"cuda.h", CUDA_H},
+        {"cub/cub.cuh", CUB_CUH},
     };
     for (size_t i = 0; i < LENGTH(HEADERS); i++) {
         LIST_PUSH(*names, HEADERS[i].name);

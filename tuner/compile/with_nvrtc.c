@@ -1,11 +1,13 @@
 #include "compile/with_nvrtc.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <nvrtc.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "compile/scratch.h"
 #include "compile/signature.h"
 #include "compile/standard_headers.h"
 
@@ -23,9 +25,14 @@ struct Nvrtc {
     NVRTC_FUNCTIONS(DECLARE)
     // Its cache starts the driver, which takes longer than most compiles.
     bool has_own_cache;
+
+    bool may_precompile;      // it does so once at most
+    Hash last_options;        // of the latest compile that succeeded
+    Hash precompiled_options; // with other options, NVRTC would refuse the file
+    int precompiled;          // open and unlinked, so that no kill leaves it behind
 };
 
-enum { OLDEST_VERSION = 1204, FIRST_VERSION_WITH_CACHE = 1209 };
+enum { OLDEST_VERSION = 1204, FIRST_VERSION_WITH_PCH = 1208, FIRST_VERSION_WITH_CACHE = 1209 };
 
 // NVRTC opens this library by name alone, which fails outside the loader's search path.
 static void load_builtins(Arena *arena, const char *nvrtc_path, int major, int minor) {
@@ -55,6 +62,7 @@ Nvrtc *nvrtc_load(Arena *arena, const Toolchain *toolchain, Error *error) {
         return NULL;
     }
     nvrtc->has_own_cache = 100 * major + minor >= FIRST_VERSION_WITH_CACHE;
+    nvrtc->may_precompile = 100 * major + minor >= FIRST_VERSION_WITH_PCH;
     load_builtins(arena, toolchain->nvrtc, major, minor);
     return nvrtc;
 }
@@ -88,22 +96,61 @@ static nvrtcResult create_program(const Nvrtc *nvrtc, const CompileSetup *setup,
     return status;
 }
 
-static nvrtcResult compile_program(Arena *arena, const Nvrtc *nvrtc, const CompileSetup *setup,
-                                   const Unit *unit, const char *text, nvrtcProgram program) {
+static Words options_for(Arena *arena, const Nvrtc *nvrtc, const CompileSetup *setup,
+                         const Unit *unit, const char *text) {
     Words options = {0};
     add_device_options(arena, &options, setup->spec, unit->arch);
     LIST_PUSH(options, arena_format(arena, "-I%s", setup->toolchain.include));
     LIST_PUSH(options, arena_format(arena, "-I%s/cccl", setup->toolchain.include));
     if (nvrtc->has_own_cache) LIST_PUSH(options, "--no-cache");
     if (!needs_all_builtins(&setup->device, text)) LIST_PUSH(options, "--minimal");
+    return options;
+}
 
+static Hash hash_options(Words options) {
+    Hash hash = HASH_START;
+    for (size_t i = 0; i < options.count; i++) hash = hash_string(hash, options.items[i]);
+    return hash;
+}
+
+// If this fails, as on a full disk, the compiles are only slower.
+static void precompile(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup, const char *start,
+                       Words *options, const char *scratch) {
+    nvrtc->may_precompile = false;
+    nvrtcProgram program;
+    if (!scratch_create(arena, scratch, &(Bundle){0}, &(Error){0}) ||
+        create_program(nvrtc, setup, start, &program) != NVRTC_SUCCESS)
+        return;
+    const char *path = path_join(arena, scratch, "includes.pch");
+    LIST_PUSH(*options, arena_format(arena, "--create-pch=%s", path));
+    nvrtcResult status = nvrtc->CompileProgram(program, options->count--, options->items);
+    nvrtc->DestroyProgram(&program);
+    if (status == NVRTC_SUCCESS && (nvrtc->precompiled = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
+        nvrtc->precompiled_options = hash_options(*options);
+}
+
+// Returns what must go before the source. Precompiling takes longer than a compile, so it waits
+// for a sign that more will follow.
+static const char *use_precompiled(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup,
+                                   Words *options, const char *scratch) {
+    if (!*setup->leading_includes) return "";
+    const char *start = arena_format(arena, "%s#pragma nv_hdrstop\n", setup->leading_includes);
+    Hash key = hash_options(*options);
+    if (nvrtc->may_precompile && hash_equal(key, nvrtc->last_options))
+        precompile(arena, nvrtc, setup, start, options, scratch);
+    if (!hash_equal(key, nvrtc->precompiled_options)) return "";
+    LIST_PUSH(*options, arena_format(arena, "--use-pch=/proc/self/fd/%d", nvrtc->precompiled));
+    LIST_PUSH(*options, "--pch-messages=false");
+    return start;
+}
+
+static nvrtcResult compile_program(Arena *arena, const Nvrtc *nvrtc, const Unit *unit,
+                                   Words options, nvrtcProgram program) {
     for (int i = 0; i < unit->kernel_count; i++) {
         nvrtc->AddNameExpression(program, unit->kernels[i]);
         nvrtc->AddNameExpression(program, signature_probe(arena, unit->kernels[i]));
     }
-    nvrtcResult status = nvrtc->CompileProgram(program, options.count, options.items);
-    free(options.items);
-    return status;
+    return nvrtc->CompileProgram(program, options.count, options.items);
 }
 
 static CompileResult collect_image(Arena *arena, const Nvrtc *nvrtc, const Unit *unit,
@@ -133,15 +180,20 @@ static CompileResult collect_log(Arena *arena, const Nvrtc *nvrtc, nvrtcResult s
                            .log = *log ? log : nvrtc->GetErrorString(status)};
 }
 
-CompileResult nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const CompileSetup *setup,
-                            const Unit *unit) {
+CompileResult nvrtc_compile(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup, const Unit *unit,
+                            const char *scratch) {
     const char *text = unit_text(arena, unit, &setup->device);
+    Words options = options_for(arena, nvrtc, setup, unit, text);
+    const char *start = use_precompiled(arena, nvrtc, setup, &options, scratch);
+    arena_adopt(arena, options.items, free);
     nvrtcProgram program;
     nvrtcResult status = create_program(
-        nvrtc, setup, arena_format(arena, "%s\n%s", text, SIGNATURE_PROBE_SOURCE), &program);
+        nvrtc, setup, arena_format(arena, "%s%s\n%s", start, text, SIGNATURE_PROBE_SOURCE),
+        &program);
     if (status != NVRTC_SUCCESS) return result_fault(nvrtc->GetErrorString(status));
 
-    status = compile_program(arena, nvrtc, setup, unit, text, program);
+    status = compile_program(arena, nvrtc, unit, options, program);
+    if (status == NVRTC_SUCCESS) nvrtc->last_options = hash_options(options);
     CompileResult result = status == NVRTC_SUCCESS ? collect_image(arena, nvrtc, unit, program)
                                                    : collect_log(arena, nvrtc, status, program);
     nvrtc->DestroyProgram(&program);

@@ -10,5 +10,7 @@ Nvrtc *nvrtc_load(Arena *arena, const Toolchain *toolchain, Error *error);
 // Pays for what NVRTC sets up on its first compile.
 void nvrtc_warm_up(const Nvrtc *nvrtc);
 
-CompileResult nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const CompileSetup *setup,
-                            const Unit *unit);
+// From its second variant on, a process reads the leading includes precompiled. It may leave the
+// folder `scratch` for the caller to remove.
+CompileResult nvrtc_compile(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup, const Unit *unit,
+                            const char *scratch);
