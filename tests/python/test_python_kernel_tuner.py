@@ -8,6 +8,8 @@ import pytest
 from calls import N, noise
 
 import cudatune
+from cudatune.arguments import declared_parameters
+from cudatune.generated_source import combine_sources
 
 ADD = """
 __global__ void add(float *c, float *a, const float *b, int n) {
@@ -108,6 +110,27 @@ def test_a_function_that_writes_the_source(python_tune):
     ]
     assert {each.get("__error__") for each in results} == {None, "RuntimeFailedConfig"}
     assert not any("op_position" in each for each in results)
+
+
+def test_long_sources_from_a_function_are_compiled_apart(python_tune):
+    def generate(params):
+        padding = f"// {params['block_size_x']}\n" * 20_000
+        return padding + ADD.replace("tile", str(params["tile"]))
+
+    source, _, _ = combine_sources(generate, PARAMS)
+    assert len(source.text) < 1000
+    assert len(source.parts) == 4
+    assert len(tried(tune_add(generate)[0], "tile")) == 4
+
+
+def test_definitions_must_agree_on_names_and_const():
+    def declared(*lists):
+        return declared_parameters("".join(f"__global__ void k({x}) {{}}" for x in lists), "k", 2)
+
+    first = "const float *a, float *c"
+    assert declared(first, "const float2 *a, float2 *c") == first.split(",")
+    assert declared(first, "float *a, float *c") == ["", ""]
+    assert declared(first, "const float *c, float *a") == ["", ""]
 
 
 def test_atol(python_tune):

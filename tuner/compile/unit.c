@@ -34,12 +34,6 @@ static const char *substitute(Arena *arena, const Spec *spec, const char *kernel
     return text_finish(&text, arena);
 }
 
-static bool sources_contain(const Spec *spec, const char *part) {
-    for (int i = 0; i < spec->file_count; i++)
-        if (strstr(spec->files[i].text, part)) return true;
-    return false;
-}
-
 static void define_macro(Text *text, const char *prefix, const char *name, Value value) {
     text_printf(text, "#define %s%s ", prefix, name);
     value_append(text, value);
@@ -60,10 +54,11 @@ static void define_params(Text *text, const Spec *spec, const Value *params) {
 }
 
 // A name that the source does not use is left out, or every shape would cost a compile.
-static void define_axes(Text *text, const Spec *spec, const char *prefix, const int64_t axes[3]) {
+static void define_axes(Text *text, const Spec *spec, const char *prefix, const bool is_named[3],
+                        const int64_t axes[3]) {
     for (int axis = 0; axis < 3; axis++) {
         Label name = label_format("%s_%c", prefix, "xyz"[axis]);
-        if (sources_contain(spec, name.text) &&
+        if (is_named[axis] &&
             name_index(name.text, spec->layout.param_names, spec->layout.param_count) < 0)
             text_printf(text, "#define %s %" PRId64 "\n", name.text, axes[axis]);
     }
@@ -85,8 +80,8 @@ static const char *macros_for(Arena *arena, const Spec *spec, const Value *param
     define_options(&text, spec);
     if (spec->follows_kernel_tuner) text_append(&text, "#define kernel_tuner 1\n");
     if (spec->follows_kernel_tuner && shape) {
-        define_axes(&text, spec, "block_size", shape->block);
-        define_axes(&text, spec, "grid_size", shape->grid);
+        define_axes(&text, spec, "block_size", spec->names_block_size, shape->block);
+        define_axes(&text, spec, "grid_size", spec->names_grid_size, shape->grid);
     }
     return text_finish(&text, arena);
 }

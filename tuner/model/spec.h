@@ -171,6 +171,7 @@ typedef struct {
     Hash *hash_as_0_1_0, *reached_hash; // 0 until they are first needed
     const char *missing_header_advice;  // to add when the compiler misses a header, or NULL
     bool names_grid_group;              // so some kernel in the files may sync the whole grid
+    bool names_block_size[3], names_grid_size[3]; // Kernel Tuner's macros, for each axis
 } Spec;
 
 typedef struct {

@@ -139,6 +139,14 @@ static bool files_have_word(const Spec *spec, const char *word) {
     return is_found;
 }
 
+static void find_axis_macros(const Spec *spec, const char *prefix, bool is_named[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        Label name = label_format("%s_%c", prefix, "xyz"[axis]);
+        for (int i = 0; i < spec->file_count && !is_named[axis]; i++)
+            is_named[axis] = strstr(spec->files[i].text, name.text);
+    }
+}
+
 bool spec_read_sources(Arena *arena, Spec *spec, Error *error) {
     if (spec->is_captured) return true;
     IncludeOptions options = include_options(arena, spec, LEX_STANDARD);
@@ -161,6 +169,8 @@ bool spec_read_sources(Arena *arena, Spec *spec, Error *error) {
     spec->file_count = own.count;
     spec->names_grid_group =
         files_have_word(spec, "this_grid") || files_have_word(spec, "grid_group");
+    find_axis_macros(spec, "block_size", spec->names_block_size);
+    find_axis_macros(spec, "grid_size", spec->names_grid_size);
     if (!textures_choose_memory(spec, files_have_word(spec, "tex1Dfetch"), error) ||
         !macros_examine(spec, &own, error) ||
         (own.skipped_system_headers && !read_libraries(spec, options, &own, error)))

@@ -97,11 +97,15 @@ def read_argument(name: str, label: str, value: object, is_symbol: bool = False)
 
 
 def declared_parameters(source: str, kernel: str, count: int) -> list[str]:
-    """As the source writes them, or blank where that is not plain to see."""
+    """As the source writes them, or blank where that is not plain to see.
+
+    Several definitions may differ in their types, as long as the names and `const` agree.
+    """
     name = re.escape(kernel.split("<")[0].split("::")[-1].strip())
     code = re.sub(r"//.*|/\*(?s:.*?)\*/", " ", source)
     found = re.findall(rf"__global__[^;{{]*?\b{name}\s*\(([^;{{]*)\)\s*{{", code)
-    parameters = found[0].split(",") if len(found) == 1 else []
+    outlines = {tuple(re.findall(r"\bconst\b|\*|\w*\s*(?:,|$)", each)) for each in set(found)}
+    parameters = found[0].split(",") if len(outlines) == 1 else []
     return parameters if len(parameters) == count else [""] * count
 
 

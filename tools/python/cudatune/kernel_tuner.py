@@ -97,7 +97,9 @@ def guess_roles(
     source: Source, kernel: str, values: Sequence[Any], answer: Sequence[Any], taken: Iterable[str]
 ) -> list[Argument]:
     """Any array may be written, unless the kernel declares it const."""
-    declared = declared_parameters(source.text, kernel, len(values))
+    declared = declared_parameters(
+        "\n".join([source.text, *source.parts.values()]), kernel, len(values)
+    )
     plain_arguments = read_arguments(choose_names(declared, list(taken)), values)
     arguments = []
     for argument, value, text, right in zip(plain_arguments, values, declared, answer, strict=True):
@@ -203,10 +205,10 @@ def tune_kernel(
     params = plain(tune_params, "tune_params")
     options = search_options(strategy, strategy_options or {})
     options |= {"seed": seed, "gpus": device, "fresh": True}
-    text, added, ties = (
+    source, added, ties = (
         combine_sources(kernel_source, params)
         if callable(kernel_source)
-        else (kernel_source, {}, [])
+        else (Source.read(kernel_source), {}, [])
     )
     keys = {
         "kernel_tuner": True,
@@ -216,7 +218,6 @@ def tune_kernel(
         "shared": whole_number((smem_args or {}).get("size", 0), params),
         **launch_keys(params, problem_size, [grid_div_x, grid_div_y, grid_div_z], block_size_names),
     }
-    source = Source.read(text)
     constants = {name: Marked(value, is_fixed=True) for name, value in (cmem_args or {}).items()}
     args = guess_roles(source, kernel_name, arguments, answer or [None] * len(arguments), constants)
     call = tuning.Call(kernel_name, source, args, read_symbols(constants), keys, options)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cudatune import store
@@ -13,6 +14,7 @@ from cudatune.errors import Error
 class Source:
     text: str
     path: Path | None = None
+    parts: Mapping[str, str] = field(default_factory=dict)  # files that the text includes, by name
 
     @staticmethod
     def read(source: str | os.PathLike[str]) -> "Source":
@@ -28,7 +30,8 @@ class Source:
         if self.path:
             return self.path
         path = store.folder_for(self.text) / f"{name}.cu"
-        store.replace_text(path, self.text)
+        for file, text in {**self.parts, path.name: self.text}.items():
+            store.replace_text(path.with_name(file), text)
         return path
 
     def options(self) -> list[str]:
