@@ -47,7 +47,7 @@ with torch.cuda.stream(torch.cuda.Stream()):
     y.zero_()
     result.launch(y, x, a, n)
     assert torch.equal(y, 2 * x)
-for other in x.float(), x[1:], x.cpu(), x.repeat(2)[::2]:
+for other in x.float(), x[1:], x.cpu(), x.repeat(2)[::2], x.repeat(2)[1 : N + 1], x.to_sparse():
     with pytest.raises(cudatune.Error, match="args.1. .x."):
         result.launch(y, other, a, n)
 """
@@ -71,6 +71,9 @@ with cupy.cuda.Stream(non_blocking=True) as stream:
     assert (y.get() == noise(1)).all()
     graph.launch()
     np.testing.assert_allclose(y.get(), noise(1) + 2 * noise(2), atol=1e-5)
+for other in x.view("i4"), x[1:], x.get(), x.repeat(2)[::2], x.repeat(2)[1 : N + 1]:
+    with pytest.raises(cudatune.Error, match="args.1. .x."):
+        result.launch(y, other, a, n)
 
 class OnlyDLPack:
     def __init__(self, array):

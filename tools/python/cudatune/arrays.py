@@ -4,6 +4,7 @@ import ctypes
 import math
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -14,7 +15,10 @@ from cudatune import dlpack, driver
 from cudatune.dtypes import Bytes, DType, convert, normalise, size_of, values_of
 
 HOST = -1
+VERIFIED_ALIGNMENT = 16
 Form = tuple[Any, tuple[int, ...], bool, int]  # the type, the shape, whether contiguous, the device
+# Gives what a launch passes for a value, or None unless the value is like one that was checked.
+Reader = Callable[[Any], object]
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Library:
     """This base serves any that has DLPack or an array interface."""
 
     def locate(self, value: Any) -> tuple[Form, int]:
-        """Its form and its address. This runs at every launch, so it must be quick."""
+        """Its form and its address."""
         if hasattr(value, "__dlpack__"):
             dtype, shape, strides, device, pointer = dlpack.describe(value)
             return (dtype, shape, is_contiguous(shape, strides, 1), device), pointer
@@ -54,6 +58,18 @@ class Library:
         device = driver.device_of(pointer) if pointer else HOST
         whole = is_contiguous(shape, told.get("strides"), element.itemsize)
         return (element, shape, whole, device), pointer
+
+    def address_reader(self, like: Any) -> Reader:
+        """It runs at every launch, so it must be quick. It does not keep `like` alive."""
+        kind, (form, _) = like.__class__, self.locate(like)
+
+        def read(value: Any) -> int | None:
+            with suppress(AttributeError, BufferError, RuntimeError, TypeError, ValueError):
+                if value.__class__ is kind and (found := self.locate(value))[0] == form:
+                    return None if found[1] % VERIFIED_ALIGNMENT else found[1]
+            return None
+
+        return read
 
     def contiguous(self, value: Any) -> Any:
         return value
@@ -117,6 +133,27 @@ class PyTorch(Library):
         whole = value.is_contiguous() and not value.is_conj()
         return (value.dtype, value.shape, whole, value.get_device()), value.data_ptr()
 
+    def address_reader(self, like: Any) -> Reader:
+        kind, dtype, shape, device = like.__class__, like.dtype, like.shape, like.get_device()
+        is_complex = dtype.is_complex
+
+        def read(value: Any) -> object:
+            try:
+                is_alike = (
+                    value.__class__ is kind
+                    and value.dtype is dtype
+                    and value.shape == shape
+                    and value.get_device() == device
+                    and value.is_contiguous()
+                    and not (is_complex and value.is_conj())
+                    and not (address := value.data_ptr()) % VERIFIED_ALIGNMENT
+                )
+            except RuntimeError:  # as for a sparse tensor
+                return None
+            return address if is_alike else None
+
+        return read
+
     def contiguous(self, value: Any) -> Any:
         return value.resolve_conj().contiguous()
 
@@ -150,8 +187,23 @@ class CuPy(Library):
 
     def locate(self, value: Any) -> tuple[Form, int]:
         memory = value.data
-        # `flags` makes an object at each use.
-        return (value.dtype, value.shape, value._c_contiguous, memory.device_id), memory.ptr
+        return (value.dtype, value.shape, value.flags.c_contiguous, memory.device_id), memory.ptr
+
+    def address_reader(self, like: Any) -> Reader:
+        kind, dtype, shape, device = like.__class__, like.dtype, like.shape, like.data.device_id
+
+        def read(value: Any) -> object:
+            is_alike = (
+                value.__class__ is kind
+                and (value.dtype is dtype or value.dtype == dtype)
+                and value.shape == shape
+                and value._c_contiguous  # `flags` makes an object at each use
+                and (memory := value.data).device_id == device
+                and not (address := memory.ptr) % VERIFIED_ALIGNMENT
+            )
+            return address if is_alike else None
+
+        return read
 
     def contiguous(self, value: Any) -> Any:
         return self.cupy.ascontiguousarray(value)

@@ -1,7 +1,7 @@
 """Launches the winner in the caller's process.
 
 A launch has a few microseconds. So all that follows from the arguments' types, shapes and device is
-checked once and kept as a Plan, and later launches only look that up.
+checked once and kept as a Plan, and later launches only see that their arguments are like those.
 """
 
 import ctypes
@@ -10,13 +10,12 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
-
-import numpy
 
 from cudatune import arrays, driver
 from cudatune.arguments import Argument, blaming, marked
-from cudatune.arrays import HOST, Array, library_of
+from cudatune.arrays import HOST, VERIFIED_ALIGNMENT, Array, Reader
 from cudatune.errors import Error
 from cudatune.scalars import as_scalar
 
@@ -27,9 +26,6 @@ STREAM_NON_BLOCKING = 1
 
 # struct packs these itself, which is quicker than asking NumPy for their bytes.
 PACKED = dict(zip("i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split(), "bhiqBHIQfd", strict=True))
-NUMBERS = frozenset(numpy.dtype(name).type for name in PACKED)  # the class says all about these
-AS_POINTER, AS_NUMBER, AS_BYTES = range(3)
-VERIFIED_ALIGNMENT = 16
 
 
 class Attribute(ctypes.Structure):
@@ -78,14 +74,8 @@ class Parameter:
         return Parameter(argument.label, content.dtype, shape)
 
     @property
-    def passing(self) -> int:
-        if self.shape is not None:
-            return AS_POINTER
-        return AS_NUMBER if self.dtype.str[1:] in PACKED else AS_BYTES
-
-    @property
     def format(self) -> str:
-        if self.passing == AS_POINTER:
+        if self.shape is not None:
             return "Q"
         return PACKED.get(self.dtype.str[1:], f"{self.dtype.itemsize}s")
 
@@ -101,6 +91,17 @@ class Parameter:
         if array and array.pointer % VERIFIED_ALIGNMENT:
             raise TypeError(f"it is not aligned to {VERIFIED_ALIGNMENT} bytes, as in tuning it was")
         return array
+
+    def reader(self, like: Any) -> Reader:
+        """`like` has passed check()."""
+        if self.shape is not None:
+            return arrays.describe(like).library.address_reader(like)
+        kind, dtype = like.__class__, like.dtype
+        if dtype.str[1:] in PACKED:  # the class says all about these
+            return lambda value: value if value.__class__ is kind else None
+        return lambda value: (
+            value.tobytes() if value.__class__ is kind and value.dtype == dtype else None
+        )
 
     def __str__(self) -> str:
         if self.shape is None:
@@ -149,8 +150,10 @@ def load(code: Code) -> list[c_void_p]:
 
 @dataclass(frozen=True)
 class Plan:
+    readers: Sequence[Reader]
+    thread_context: int | None  # the one that was current
+    context: c_void_p | None  # the arrays', if that is another
     device: int
-    context: c_void_p | None  # if it is not the thread's
     find_stream: Callable[[int], int] | None
     calls: list[tuple[Config, tuple[object, ...]]]  # with the arguments of cuLaunchKernelEx
 
@@ -162,14 +165,13 @@ class Launcher:
         self.context = c_void_p()
         self.context_pointer = byref(self.context)
         self.functions: dict[int | None, list[c_void_p]] = {}  # by context
-        self.plans: dict[tuple[object, ...], Plan] = {}
-        self.last: tuple[list[object], Plan | None] = [], None
+        self.plans: list[Plan] = []
 
-        self.passings = [each.passing for each in parameters]
         padded = [f"{each.format}{-struct.calcsize(each.format) % 16}x" for each in parameters]
         self.offsets = [struct.calcsize("=" + "".join(padded[:i])) for i in range(len(padded))]
-        self.packing = struct.Struct("=" + "".join(padded))
-        self.packed = ctypes.create_string_buffer(self.packing.size)
+        packing = struct.Struct("=" + "".join(padded))
+        self.packed = ctypes.create_string_buffer(packing.size)
+        self.pack = partial(packing.pack_into, self.packed, 0)
 
     def check(self, values: Sequence[object]) -> list[Array]:
         if len(values) != len(self.parameters):
@@ -202,46 +204,37 @@ class Launcher:
             )
         finders = [finder for array in buffers if (finder := array.library.stream_finder())]
         other = None if context.value == self.context.value else context
-        return Plan(device, other, finders[0] if finders else None, calls)
+        readers = list(map(Parameter.reader, self.parameters, values))
+        finder = finders[0] if finders else None
+        return Plan(readers, self.context.value, other, device, finder, calls)
 
-    def read_scalars(self, values: Sequence[object]) -> list[object]:
-        """The slow way, for all that launch() cannot take as it is. It says what is wrong."""
+    def pack_by_known_plan(self, values: Sequence[object]) -> Plan | None:
+        for plan in self.plans:
+            if plan.thread_context == self.context.value and len(values) == len(plan.readers):
+                try:
+                    # No `strict`: passing a keyword takes longer than comparing the lengths.
+                    self.pack(*[read(value) for read, value in zip(plan.readers, values)])  # noqa: B905
+                    return plan
+                except struct.error:  # a reader gave None
+                    continue
+        return None
+
+    def pack_slowly(self, values: Sequence[object]) -> Plan:
+        """For all that no plan takes as it is. It says what is wrong."""
         bare = [marked(value).value for value in values]
         self.check(bare)
-        return [value if (scalar := as_scalar(value)) is None else scalar for value in bare]
+        bare = [value if (scalar := as_scalar(value)) is None else scalar for value in bare]
+        if plan := self.pack_by_known_plan(bare):
+            return plan
+        self.plans.append(plan := self.make_plan(bare))
+        self.pack(*[read(value) for read, value in zip(plan.readers, bare, strict=True)])
+        return plan
 
-    def launch(self, values: Sequence[Any], stream: int | None, is_read: bool = False) -> None:
-        forms: list[object] = []
-        items = []
-        try:
-            for value, passing in zip(values, self.passings, strict=True):
-                kind = value.__class__
-                if passing == AS_POINTER:
-                    library: Any = library_of(kind)
-                    form, item = library.locate(value)
-                    forms += kind, form, item % VERIFIED_ALIGNMENT
-                elif passing == AS_NUMBER and kind in NUMBERS:
-                    item = value
-                    forms.append(kind)
-                else:
-                    item = value if passing == AS_NUMBER else value.tobytes()
-                    forms += kind, value.dtype, value.shape
-                items.append(item)
-        except (AttributeError, BufferError, RuntimeError, TypeError, ValueError):
-            if is_read:
-                raise
-            return self.launch(self.read_scalars(values), stream, True)
-
+    def launch(self, values: Sequence[object], stream: int | None) -> None:
         cuda = driver.library()
         with self.lock:
             cuda.cuCtxGetCurrent(self.context_pointer)
-            forms.append(self.context.value)
-            last_forms, plan = self.last
-            if plan is None or forms != last_forms:  # comparing is quicker than hashing
-                key = tuple(forms)
-                plan = self.plans.get(key) or self.plans.setdefault(key, self.make_plan(values))
-                self.last = forms, plan
-            self.packing.pack_into(self.packed, 0, *items)
+            plan = self.pack_by_known_plan(values) or self.pack_slowly(values)
             if stream is None and plan.find_stream:
                 stream = plan.find_stream(plan.device)
             if plan.context is None:
