@@ -65,6 +65,7 @@ def parse_options() -> argparse.Namespace:
     add("--cap", type=float, default=120, help="seconds before a process is killed (%(default)s)")
     add("--peer-seconds", type=float, default=600, help="for Kernel Tuner, a job (%(default)s)")
     add("--search-seconds", type=float, default=180, help="for the long search (%(default)s)")
+    add("--sample-seconds", type=float, default=15, help="for a large script; 0: all (%(default)s)")
     return parser.parse_args()
 
 
@@ -98,6 +99,7 @@ def main() -> int:
             cap=options.cap,
             peer_seconds=options.peer_seconds,
             search_seconds=options.search_seconds,
+            sample_seconds=options.sample_seconds,
         )
         bench.work.mkdir(parents=True, exist_ok=True)
         results = [run_part(bench, name) for name in options.parts]

@@ -71,6 +71,7 @@ class Bench:
     cap: float  # seconds for any one process
     peer_seconds: float
     search_seconds: float
+    sample_seconds: float
 
     def new_folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.work))

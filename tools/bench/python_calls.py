@@ -24,10 +24,23 @@ def costs(bench: Bench) -> None:
 def run_script(bench: Bench, script: Path, tuner: str) -> Json:
     folder = bench.new_folder(script.stem)
     shutil.copytree(script.parent, folder, dirs_exist_ok=True)
+    words = HERE / "run_script.py", tuner, script.name, bench.sample_seconds
     try:
-        return bench.run(folder, sys.executable, HERE / "run_script.py", tuner, script.name).json()
+        return bench.run(folder, sys.executable, *words).json()
     except Failure as failure:
         return {"failure": str(failure).splitlines()[0]}
+
+
+def rate(totals: Json) -> float:
+    return float(totals["timed"] / totals["seconds"])
+
+
+def summarise(totals: Json) -> str:
+    parts = [totals["failure"]] if "failure" in totals else []
+    if totals.get("timed"):
+        sample = " of a sample" * totals["is_sampled"]
+        parts.insert(0, f"{totals['timed']}{sample} timed in {totals['seconds']:.2f} s")
+    return ", then ".join(parts)
 
 
 def scripts(bench: Bench) -> None:
@@ -41,17 +54,16 @@ def scripts(bench: Bench) -> None:
     ran, ratios = 0, []
     for script in found:
         ours = run_script(bench, script, "cudatune")
-        if "failure" in ours:
-            print(f"{script.name}: {ours['failure']}")
+        if not ours.get("timed"):
+            print(f"{script.name}: {ours.get('failure')}")
             continue
         ran += 1
         theirs = run_script(bench, script, "kernel_tuner")
-        ratios += [theirs["seconds"] / ours["seconds"]] if "seconds" in theirs else []
-        other = theirs.get("failure") or f"{theirs['seconds']:.1f} s"
-        own = f"{ours['results']} results in {ours['seconds']:.1f} s"
-        print(f"{script.name}: {own}; Kernel Tuner: {other}")
-    print(f"{ran} of {len(found)} run")
+        line = f"{script.name}: {summarise(ours)}; Kernel Tuner: {summarise(theirs)}"
+        if theirs.get("timed"):
+            ratios.append(rate(ours) / rate(theirs))
+            line += f"; {ratios[-1]:.1f} times as fast"
+        print(line)
+    print(f"{ran} of {len(found)} get results")
     if ratios:
-        print(
-            f"the median of the {len(ratios)} that both finish: {median(ratios):.1f} times as fast"
-        )
+        print(f"the median of the {len(ratios)} that both do: {median(ratios):.1f} times as fast")
