@@ -65,6 +65,34 @@ static void a_timings_that_failed_never_wins(void **state) {
     assert_int_equal(ranking_winner(all, 2, MARGINS), -1);
 }
 
+// matmul at 2048 on an H100, whose clock falls from 1,980 MHz: 32x3, 32x5, 32x8 and 32x7.
+static void a_falling_clock_hides_no_gap(void **state) {
+    (void)state;
+    static const double TIMES[4][8] = {{2344, 2405, 2396, 2394, 2395, 2442, 2438, 2427},
+                                       {2368, 2431, 2416, 2415, 2420, 2466, 2469, 2448},
+                                       {2378, 2406, 2429, 2390, 2424, 2477, 2457, 2461},
+                                       {2403, 2434, 2416, 2418, 2450, 2509, 2494, 2494}};
+    Timings all[4] = {
+        {.unusualness = 2}, {.unusualness = 2}, {.unusualness = 0}, {.unusualness = 1}};
+    for (int round = 0; round < 8 && !ranking_is_settled(all, 4, MARGINS); round++)
+        for (int i = 0; i < 4; i++)
+            if (!all[i].is_beaten) timings_add_sample(&all[i], TIMES[i][round]);
+    assert_int_equal(ranking_winner(all, 4, MARGINS), 0);
+    for (int i = 1; i < 4; i++) assert_false(all[i].ties);
+}
+
+static void one_that_dropped_out_early_does_not_look_faster(void **state) {
+    (void)state;
+    Timings all[2] = {{.is_beaten = true}, {.unusualness = 1}};
+    for (int round = 0; round < 9; round++) {
+        if (round < 3) timings_add_sample(&all[0], 102);
+        timings_add_sample(&all[1], round < 3 ? 100 : 106);
+    }
+    ranking_put_on_one_scale(all, 2);
+    assert_float_equal(all[0].cost.median, 1.02 * 106, 1e-3);
+    assert_int_equal(ranking_winner(all, 2, MARGINS), 1);
+}
+
 static void one_disturbed_sample_moves_no_estimate(void **state) {
     (void)state;
     Estimate estimate = estimate_of((double[]){10, 500, 11, 9, 10}, 5);
@@ -79,6 +107,8 @@ int main(void) {
         cmocka_unit_test(the_incumbent_stays_until_it_is_beaten),
         cmocka_unit_test(noise_alone_does_not_unseat_the_incumbent),
         cmocka_unit_test(a_timings_that_failed_never_wins),
+        cmocka_unit_test(a_falling_clock_hides_no_gap),
+        cmocka_unit_test(one_that_dropped_out_early_does_not_look_faster),
         cmocka_unit_test(one_disturbed_sample_moves_no_estimate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,7 +67,6 @@ static bool run_round(Finalists *finalists, Request request, Error *error) {
             trial->energy_j = timings->cost.median;
         } else if (request.kind == REQUEST_TIME) {
             timings_add_sample(timings, verdict.result.time_us);
-            trial->time_us = timings->cost.median;
             trial->spread = timings->cost.spread;
             trial->samples = timings->sample_count;
         }
@@ -87,6 +86,10 @@ static bool run_rounds(Finalists *finalists, Objective objective, Error *error) 
         if (!run_round(finalists, (Request){.kind = REQUEST_TIME, .batch = batch}, error))
             return false;
     }
+    ranking_put_on_one_scale(finalists->timings, finalists->count);
+    for (int i = 0; i < finalists->count; i++)
+        if (!finalists->timings[i].has_failed)
+            finalists->trials[i].time_us = finalists->timings[i].cost.median;
     if (objective != OBJECTIVE_ENERGY) return true;
     for (int i = 0; i < finalists->count; i++) {
         finalists->timings[i].sample_count = 0;

@@ -1,53 +1,71 @@
 #include "tuning/ranking.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum { ROUNDS_TO_TRUST_A_TIE = 5 };
+
+typedef struct {
+    double lag, error; // relative
+} Gap;
 
 void timings_add_sample(Timings *timings, double cost) {
     timings->samples[timings->sample_count++] = cost;
     timings->cost = estimate_of(timings->samples, timings->sample_count);
 }
 
+// A card slows by several percent as it nears its power limit. So only samples of the same round
+// are compared.
+static Gap gap_between(const Timings *timings, const Timings *other) {
+    double ratios[MOST_ROUNDS] = {0};
+    int count = MIN(timings->sample_count, other->sample_count);
+    for (int i = 0; i < count; i++) ratios[i] = timings->samples[i] / other->samples[i];
+    Estimate ratio = estimate_of(ratios, count);
+    return (Gap){count ? ratio.median - 1 : 0, ratio.error};
+}
+
+// One that was beaten leads only if those who beat it have failed since.
 static int leader_of(const Timings *all, int count) {
     int leader = -1;
-    for (int i = 0; i < count; i++)
-        if (!all[i].has_failed && (leader < 0 || all[i].cost.median < all[leader].cost.median))
+    for (int i = 0; i < count; i++) {
+        if (all[i].has_failed) continue;
+        if (leader < 0 || all[i].is_beaten < all[leader].is_beaten ||
+            (all[i].is_beaten == all[leader].is_beaten &&
+             gap_between(&all[i], &all[leader]).lag < 0))
             leader = i;
+    }
     return leader;
 }
 
-static double lag(const Timings *timings, const Timings *leader) {
-    return timings->cost.median / leader->cost.median - 1;
-}
-
-static double noise(const Timings *timings, const Timings *leader) {
-    return hypot(timings->cost.error, leader->cost.error);
-}
-
-static bool is_clearly_slower(const Timings *timings, const Timings *leader, Margins margins) {
+static bool is_clearly_slower(const Timings *timings, Gap gap, Margins margins) {
     // A few samples can agree by chance, so early rounds drop only those far behind.
     double margin = timings->is_incumbent || timings->is_baseline ? margins.incumbent : margins.tie;
     if (timings->sample_count < ROUNDS_TO_TRUST_A_TIE) margin += 2 * margins.tie;
-    return lag(timings, leader) > margin + 3 * noise(timings, leader);
+    return gap.lag > margin + 3 * gap.error;
 }
 
 bool ranking_is_settled(Timings *all, int count, Margins margins) {
     int leader = leader_of(all, count), running = 0;
-    if (leader < 0) return true;
-    all[leader].is_beaten = false; // those who beat it may have failed since
+    if (leader < 0 || all[leader].is_beaten) return true;
     bool is_precise = true;
     for (Timings *timings = all; timings < all + count; timings++) {
         if (timings->has_failed || timings->is_beaten) continue;
         if (timings->sample_count < LEAST_ROUNDS) return false;
         if (timings->sample_count == MOST_ROUNDS) return true;
-        timings->is_beaten = is_clearly_slower(timings, &all[leader], margins);
+        Gap gap = gap_between(timings, &all[leader]);
+        timings->is_beaten = is_clearly_slower(timings, gap, margins);
         if (timings->is_beaten) continue;
         running++;
-        is_precise &= timings->sample_count >= ROUNDS_TO_TRUST_A_TIE &&
-                      timings->cost.error <= margins.tie / 3;
+        is_precise &=
+            timings->sample_count >= ROUNDS_TO_TRUST_A_TIE && gap.error <= margins.tie / 2;
     }
     return running == 1 || is_precise;
+}
+
+void ranking_put_on_one_scale(Timings *all, int count) {
+    int leader = leader_of(all, count);
+    for (int i = 0; i < count && leader >= 0; i++)
+        all[i].cost.median = all[leader].cost.median * (1 + gap_between(&all[i], &all[leader]).lag);
 }
 
 int ranking_winner(Timings *all, int count, Margins margins) {
@@ -55,9 +73,11 @@ int ranking_winner(Timings *all, int count, Margins margins) {
     for (int i = 0; i < count && leader >= 0; i++) {
         Timings *timings = &all[i];
         if (timings->has_failed) continue;
-        double behind = lag(timings, &all[leader]), doubt = noise(timings, &all[leader]);
-        timings->ties = behind <= fmax(margins.tie, timings->is_beaten ? 0 : 2 * doubt);
-        bool keeps_place = behind <= margins.incumbent + 3 * doubt;
+        Gap gap = gap_between(timings, &all[leader]);
+        // However noisy the times are, the leader is a better guess than one far behind it.
+        double doubt = timings->is_beaten ? 0 : 2 * fmin(gap.error, margins.tie);
+        timings->ties = gap.lag <= fmax(margins.tie, doubt);
+        bool keeps_place = gap.lag <= margins.incumbent + 3 * gap.error;
         if (timings->is_incumbent && keeps_place) incumbent = i;
         if (timings->is_baseline && keeps_place) baseline = i;
         if (timings->ties && timings->unusualness < all[winner].unusualness) winner = i;

@@ -30,6 +30,9 @@ void timings_add_sample(Timings *timings, double cost);
 // Marks the clearly beaten. True if another round would change nothing.
 bool ranking_is_settled(Timings *all, int count, Margins margins);
 
+// Sets each median from its gap to the leader, since those that were beaten missed later rounds.
+void ranking_put_on_one_scale(Timings *all, int count);
+
 // The baseline, or else the incumbent, unless it is beaten; else the plainest of those that tie. -1
 // if all failed.
 int ranking_winner(Timings *all, int count, Margins margins);
