@@ -8,6 +8,7 @@ import pytest
 from calls import N, noise
 
 import cudatune
+from cudatune import tuning
 from cudatune.arguments import declared_parameters
 from cudatune.generated_source import combine_sources
 
@@ -150,6 +151,27 @@ def test_outputs_that_depend_on_the_params_are_not_compared(python_tune):
     with pytest.warns(UserWarning, match="were not compared"):
         results, _ = tune_add(ADD.replace("+ b[i]", "+ tile * block_size_x"), answer=None)
     assert len(tried(results, "tile")) == 4
+
+
+@pytest.mark.parametrize("added", ["block_size_x", "0"])
+def test_a_sample_of_a_large_space_votes_first(python_tune, monkeypatch, recwarn, added):
+    calls, run = [], tuning.run
+    monkeypatch.setattr(tuning, "run", lambda call: calls.append(call) or run(call))
+    source = ADD.replace("+ b[i]", f"+ b[i] + {added}").replace("block_size_x", "blockDim.x")
+    results, _ = tune_add(
+        source,
+        params={"block_size_x": range(32, 200), "tile": [1]},
+        answer=None,
+        strategy="random_sample",
+        strategy_options={"max_fevals": 150, "time_limit": 100},
+    )
+    assert len(tried(results, "tile")) == 150
+    sample, whole = calls
+    assert (sample.options["budget"], whole.options["budget"]) == (16, 150)
+    assert whole.options["time_limit"] < 100
+    is_compared = added == "0"
+    assert (whole.answers is None) == is_compared
+    assert any("were not compared" in str(each.message) for each in recwarn) != is_compared
 
 
 def test_arrays_of_zeros_are_only_timed(python_tune):

@@ -22,6 +22,7 @@ from cudatune.engine import Json
 from cudatune.errors import Error
 from cudatune.generated_source import combine_sources
 from cudatune.keywords import listed, plain, restrictions_of, with_absolute_paths
+from cudatune.no_answer import run_with_no_answer
 from cudatune.reference import read_answers
 from cudatune.scalars import as_scalar
 from cudatune.source import Source
@@ -30,7 +31,6 @@ from cudatune.tabulate import expression_of
 BLOCK_NAMES = "block_size_x", "block_size_y", "block_size_z"
 DEFAULT_BLOCK = 256, 1, 1
 ALLCLOSE_RTOL = 1e-5
-CHECK_CANNOT_FAIL = "the right answer for"  # how that error of tune's begins
 LANGUAGES = "CUDA", "CUPY", "NVCUDA", "PYCUDA"
 STRATEGIES = {None: "exhaustive", "brute_force": "exhaustive", "random_sample": "random"}
 SEARCHES = (
@@ -113,24 +113,6 @@ def in_memory_order(array: Any, like: object) -> Any:
     """Kernel Tuner hands a kernel the bytes of an array in Fortran's order as they lie."""
     is_by_columns = isinstance(like, numpy.ndarray) and numpy.isfortran(like)
     return array.T if is_by_columns and array is not None else array
-
-
-def run_with_no_answer(call: tuning.Call) -> tuning.Run:
-    """The configurations vote, unless that cannot tell right from wrong."""
-    try:
-        run = tuning.run(call)
-        trials = run.found["trials"]
-        dissenting = sum(bool(trial.get("dissents")) for trial in trials)
-        if not dissenting or dissenting < sum(trial["status"] == "ok" for trial in trials):
-            return run
-        reason = "the configurations give different outputs"
-    except Error as failure:
-        if not str(failure).startswith(CHECK_CANNOT_FAIL):
-            raise
-        reason = "the outputs are zero, unchanged or not finite"
-    run = tuning.run(replace(call, answers={}))
-    run.found["warnings"].append(f"{reason}, so these were not compared; give `answer`")
-    return run
 
 
 def tune_kernel(
