@@ -15,6 +15,7 @@ import cupy
 import numpy as np
 
 import cudatune
+from cudatune import driver
 
 SOURCE = """
 __global__ void saxpy(float *y, const float *x, float a, int n) {
@@ -66,19 +67,28 @@ def compare_with_command(n: int) -> None:
         print(f"  a call with {name} as its reference adds {added:.2f} s")
 
 
-def time_launch(name: str, y: Any, x: Any) -> None:
-    result = call(y, x, {"kernel": "plain"})
-    a, n = np.float32(0), np.int32(len(x))
-
+def launch_us(launch: Callable[..., object], *arguments: object) -> float:
     def batch() -> None:
         for _ in range(BATCH):
-            result.launch(y, x, a, n)
+            launch(*arguments)
 
     samples = []
     for _ in range(BATCHES):
         samples.append(seconds_of(batch) / BATCH)
         cupy.cuda.Device().synchronize()
-    print(f"result.launch() on {name}'s arrays: {1e6 * median(samples):.1f} us")
+    return 1e6 * median(samples)
+
+
+def time_launch(name: str, y: Any, x: Any) -> None:
+    result = call(y, x, {"kernel": "plain"})
+    a, n = np.float32(0), np.int32(len(x))
+
+    whole = launch_us(result.launch, y, x, a, n)
+    [(_, arguments)] = result._launcher.plans[0].calls
+    bare = launch_us(driver.library().cuLaunchKernelEx, *arguments)
+    print(
+        f"result.launch() on {name}'s arrays: {whole:.1f} us, of which the driver's call {bare:.1f}"
+    )
 
 
 time_launch("CuPy", *cupy.random.uniform(-1, 1, (2, 4096), dtype=np.float32))

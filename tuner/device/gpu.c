@@ -54,9 +54,7 @@ const GpuOptions *gpu_options(const Gpu *gpu) {
 }
 
 void gpu_release_card(Gpu *gpu) {
-    child_kill(&gpu->workers.serving);
-    workers_stop_spares(&gpu->workers);
-    workers_stop_serving(&gpu->workers);
+    workers_stop_all(&gpu->workers);
 }
 
 void gpu_forget_times(Gpu *gpu) {
@@ -146,7 +144,10 @@ static bool receive(Gpu *gpu, Result *result) {
     }
     if (gpu->launched_at > 0) gpu->longest = fmax(gpu->longest, clock_seconds() - gpu->launched_at);
     if (result->kind == RESULT_DESCRIPTION) gpu->description = result->description;
-    if (result_ends_worker(result)) workers_stop_serving(&gpu->workers);
+    if (result->kind == RESULT_TIMED_OUT)
+        workers_stop_serving(&gpu->workers);
+    else if (result_ends_worker(result))
+        workers_drop_serving(&gpu->workers);
     return true;
 }
 
@@ -195,6 +196,10 @@ static GpuProgress send_next(Gpu *gpu, int what) {
     return GPU_RUNNING;
 }
 
+static GpuProgress send_again(Gpu *gpu) {
+    return send_next(gpu, gpu->sent == SENT_PING ? SENT_PING : SENT_JOB);
+}
+
 // Where one launch has faulted, others tend to. Under MPS a fault may spoil the spares too.
 static void start_spares(Gpu *gpu) {
     if (!gpu->description.is_exclusive && !gpu->description.uses_mps && !gpu->has_no_spares)
@@ -203,14 +208,14 @@ static void start_spares(Gpu *gpu) {
 
 // Their contexts take memory, and one may have died as it waited.
 static bool may_be_spares_fault(const Gpu *gpu, const Result *result) {
-    return (result->lacks_memory && gpu->workers.spare_count) ||
+    return (result->lacks_memory && (gpu->workers.spare_count || gpu->workers.ending.pid)) ||
            (result_ends_worker(result) && gpu->workers.is_untried_spare);
 }
 
 static GpuProgress retry_without_spares(Gpu *gpu) {
     gpu->has_no_spares = true;
     workers_stop_spares(&gpu->workers);
-    return send_next(gpu, gpu->sent == SENT_PING ? SENT_PING : SENT_JOB);
+    return send_again(gpu);
 }
 
 // A fault is the launch's only if a new worker can then use the card.
@@ -219,7 +224,7 @@ static GpuProgress handle_lost_worker(Gpu *gpu, const Result *result, Error *err
     bool may_pass = result->kind == RESULT_DIED || result->kind == RESULT_CANNOT_LOAD;
     if (may_pass && !gpu->is_second_try && !gpu->options.wrapper) {
         gpu->is_second_try = true;
-        return send_next(gpu, gpu->sent == SENT_PING ? SENT_PING : SENT_JOB);
+        return send_again(gpu);
     }
     if (result->kind != RESULT_NO_GPU && sent_runnable(gpu)) {
         gpu->fault = *result;

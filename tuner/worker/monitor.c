@@ -14,14 +14,17 @@ static void *open_nvml(void *context) {
     return NULL;
 }
 
-void monitor_start(Monitor *monitor, const Card *card) {
-    monitor->card = card;
+void monitor_start(Monitor *monitor) {
     monitor->is_opening = pthread_create(&monitor->opener, NULL, open_nvml, monitor) == 0;
 }
 
 static NvmlCard *opened(Monitor *monitor) {
-    if (monitor->is_opening) pthread_join(monitor->opener, NULL);
-    monitor->is_opening = false;
+    if (monitor->has_opened) return monitor->nvml;
+    if (monitor->is_opening)
+        pthread_join(monitor->opener, NULL);
+    else
+        open_nvml(monitor);
+    monitor->has_opened = true;
     return monitor->nvml;
 }
 
