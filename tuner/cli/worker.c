@@ -1,4 +1,4 @@
-// `tune _worker [CARD [ADDRESSES [wrapped|replacement]]]`: how tune starts itself as a GPU worker.
+// `tune _worker [CARD [ADDRESSES [wrapped]]]`: how tune starts itself as a GPU worker.
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,10 +39,9 @@ static bool run(const Arguments *arguments, Error *error) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); // under the race checker, nobody has set it yet
     given = arguments;
     int count = arguments->operand_count;
-    bool is_wrapped = count > 2 && strcmp(arguments->operands[2], "wrapped") == 0;
     if (count)
         worker_serve(&(WorkerOptions){
-            (int)strtol(arguments->operands[0], NULL, 10), !is_wrapped, count < 3,
+            (int)strtol(arguments->operands[0], NULL, 10), count < 3,
             read_addresses(arguments->arena, count > 1 ? arguments->operands[1] : ""),
             start_again});
     else
@@ -52,7 +51,7 @@ static bool run(const Arguments *arguments, Error *error) {
 
 const Command WORKER_COMMAND = {
     .name = "_worker",
-    .operands = "[CARD [ADDRESSES [wrapped|replacement]]]",
+    .operands = "[CARD [ADDRESSES [wrapped]]]",
     .most_operands = 3,
     .options = (const Option *const[]){NULL},
     .run = run,

@@ -144,10 +144,7 @@ static bool receive(Gpu *gpu, Result *result) {
     }
     if (gpu->launched_at > 0) gpu->longest = fmax(gpu->longest, clock_seconds() - gpu->launched_at);
     if (result->kind == RESULT_DESCRIPTION) gpu->description = result->description;
-    if (result->kind == RESULT_TIMED_OUT)
-        workers_stop_serving(&gpu->workers);
-    else if (result_ends_worker(result))
-        workers_drop_serving(&gpu->workers);
+    if (result_ends_worker(result)) workers_stop_serving(&gpu->workers);
     return true;
 }
 
@@ -208,7 +205,7 @@ static void start_spares(Gpu *gpu) {
 
 // Their contexts take memory, and one may have died as it waited.
 static bool may_be_spares_fault(const Gpu *gpu, const Result *result) {
-    return (result->lacks_memory && (gpu->workers.spare_count || gpu->workers.ending.pid)) ||
+    return (result->lacks_memory && gpu->workers.spare_count) ||
            (result_ends_worker(result) && gpu->workers.is_untried_spare);
 }
 

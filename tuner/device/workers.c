@@ -28,7 +28,7 @@ static bool start(const Workers *workers, Child *worker, Error *error) {
         text_printf(&addresses, "%" PRIx64 "-%" PRIx64 ",", workers->addresses.items[i].begin,
                     workers->addresses.items[i].end);
     argv[count++] = addresses.length ? text_finish(&addresses, &arena) : "none";
-    argv[count] = workers->wrapper ? "wrapped" : workers->has_had_fault ? "replacement" : NULL;
+    if (workers->wrapper) argv[count] = "wrapped";
     bool started = child_exec(worker, argv, workers->output, error);
     counts[workers->card % MAX_CARDS] += started;
     arena_free(&arena);
@@ -53,21 +53,6 @@ int workers_stop_serving(Workers *workers) {
     return stop(workers, &workers->serving);
 }
 
-void workers_drop_serving(Workers *workers) {
-    workers->has_had_fault = true;
-    stop(workers, &workers->ending);
-    child_kill(&workers->serving);
-    workers->ending = workers->serving;
-    workers->serving = (Child){0};
-    if (!workers->spare_count) stop(workers, &workers->ending);
-}
-
-void workers_stop_all(Workers *workers) {
-    child_kill(&workers->serving);
-    workers_stop_spares(workers);
-    workers_stop_serving(workers);
-}
-
 void workers_start_spares(Workers *workers) {
     while (workers->spare_count < MAX_SPARES &&
            start(workers, &workers->spares[workers->spare_count], &(Error){0}))
@@ -82,7 +67,13 @@ bool workers_may_be_starting(const Workers *workers) {
 void workers_stop_spares(Workers *workers) {
     for (int i = 0; i < workers->spare_count; i++) child_kill(&workers->spares[i]);
     while (workers->spare_count) stop(workers, &workers->spares[--workers->spare_count]);
-    stop(workers, &workers->ending);
+}
+
+// All are killed before any is waited for, so that their contexts end together.
+void workers_stop_all(Workers *workers) {
+    child_kill(&workers->serving);
+    workers_stop_spares(workers);
+    workers_stop_serving(workers);
 }
 
 bool worker_start_describing(Child *worker, Error *error) {

@@ -15,8 +15,6 @@ typedef struct {
     int output;                 // a file for what they print
 
     Child serving;
-    Child ending; // killed, but not yet waited for
-    bool has_had_fault;
     bool is_untried_spare; // the one that serves has not answered yet
     double spare_started_at;
     int spare_count;
@@ -27,15 +25,10 @@ typedef struct {
 bool workers_ensure(Workers *workers, Error *error);
 
 int workers_stop_serving(Workers *workers); // returns as child_stop() does
-
-// With a spare to take over, it does not wait while the driver ends the context. So the one that
-// serves must have no kernel running.
-void workers_drop_serving(Workers *workers);
-
 void workers_stop_all(Workers *workers);
 
 void workers_start_spares(Workers *workers);
-void workers_stop_spares(Workers *workers);           // and waits for any that was dropped
+void workers_stop_spares(Workers *workers);
 bool workers_may_be_starting(const Workers *workers); // of the spares
 
 // How many this process has on the card.

@@ -14,17 +14,14 @@ static void *open_nvml(void *context) {
     return NULL;
 }
 
-void monitor_start(Monitor *monitor) {
+void monitor_start(Monitor *monitor, const Card *card) {
+    monitor->card = card;
     monitor->is_opening = pthread_create(&monitor->opener, NULL, open_nvml, monitor) == 0;
 }
 
 static NvmlCard *opened(Monitor *monitor) {
-    if (monitor->has_opened) return monitor->nvml;
-    if (monitor->is_opening)
-        pthread_join(monitor->opener, NULL);
-    else
-        open_nvml(monitor);
-    monitor->has_opened = true;
+    if (monitor->is_opening) pthread_join(monitor->opener, NULL);
+    monitor->is_opening = false;
     return monitor->nvml;
 }
 

@@ -6,16 +6,15 @@
 #include "worker/nvml_api.h"
 #include "worker/stopwatch.h"
 
-// Start with the card alone.
 typedef struct {
     const Card *card;
     NvmlCard *nvml; // NULL where there is none
     pthread_t opener;
-    bool is_opening, has_opened;
+    bool is_opening;
 } Monitor;
 
-// NVML is slow to start. This does that in the background; without it, the first reading does.
-void monitor_start(Monitor *monitor);
+// NVML is slow to start, so it does that in the background.
+void monitor_start(Monitor *monitor, const Card *card);
 
 Health monitor_read_health(Monitor *monitor, bool asks_energy);
 

@@ -141,7 +141,6 @@ void worker_serve(const WorkerOptions *options) {
     static Worker worker; // large, and needed until the process ends
     worker.card.on_launching = announce_launch;
     worker.modules.card = worker.memory.card = worker.stopwatch.card = &worker.card;
-    worker.monitor.card = &worker.card;
     // With it each launch would wait for the last, so the gate could hold nothing back.
     unsetenv("CUDA_LAUNCH_BLOCKING");
     // One stream needs one work queue, and each of the usual eight takes time to make and to end.
@@ -153,7 +152,7 @@ void worker_serve(const WorkerOptions *options) {
     worker.memory.lacks_addresses =
         is_usable && !fixed_pages_reserve(&worker.card, options->addresses);
     if (worker.memory.lacks_addresses) options->start_again();
-    if (is_usable && options->is_first) monitor_start(&worker.monitor);
+    if (is_usable) monitor_start(&worker.monitor, &worker.card);
     is_usable = is_usable && open_card(&worker.card);
 
     // It reads on after a failure, since closing with a request unread would lose the last result.

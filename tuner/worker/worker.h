@@ -11,7 +11,6 @@
 typedef struct {
     int card;
     bool may_trace; // the Sanitizer API takes one user, so not under the race checker
-    bool is_first;  // on its card; most others end before anything asks NVML
     AddressRanges addresses;
     void (*start_again)(void); // called if those are taken, to try in a new process; may return
 } WorkerOptions;
