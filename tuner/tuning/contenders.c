@@ -4,10 +4,10 @@
 
 #include "model/textbook.h"
 #include "tuning/search_steps.h"
+#include "worker/sampling.h"
 
 enum { LEAST_CONTENDERS = 4, MOST_CONTENDERS = 24, ENERGY_CONTENDERS = 8 };
-static const double CONTENDING_RATIO = 1.04; // well beyond the sweep's own error
-static const double ROUND_US = 0.06e6;       // limits the contenders of a long kernel
+static const double ROUND_US = 0.06e6; // limits the contenders of a long kernel
 
 static void add_contender(const Trial *trial, unsigned marks, Trial *trials, int *count) {
     if (!trial || trial->status != STATUS_OK) return;

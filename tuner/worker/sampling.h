@@ -1,6 +1,8 @@
 // How many launches are timed. It sees only numbers, so it is tested without a GPU.
 #pragma once
 
+#define CONTENDING_RATIO 1.04 // to the best time; well beyond the sweep's own error
+
 typedef struct {
     int samples; // 0 for a hopeless configuration
     int batch;   // launches a sample
