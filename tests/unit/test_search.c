@@ -245,8 +245,8 @@ static void odd_sides_and_sizes_count_against_a_block(void **state) {
     const struct {
         size_t x, y;
         float oddity;
-    } blocks[] = {{32, 8, 0},     {32, 4, 0},     {32, 6, 1},
-                  {32, 32, 1.5F}, {32, 2, 0.75F}, {8, 32, 0.6F}};
+    } blocks[] = {{32, 8, 0},      {32, 4, 0},     {32, 6, 1},   {32, 16, 0},
+                  {32, 32, 0.75F}, {32, 2, 0.75F}, {8, 32, 0.6F}};
     for (size_t i = 0; i < LENGTH(blocks); i++)
         assert_float_equal(features_oddity(&features, blocks[i].x - 1 + 32 * (blocks[i].y - 1)),
                            blocks[i].oddity, 1e-6);
@@ -262,6 +262,26 @@ static void a_param_is_least_odd_a_little_above_its_middle(void **state) {
     for (size_t i = 1; i < LENGTH(least_odd_first); i++)
         assert_true(features_oddity(&features, least_odd_first[i - 1]) <
                     features_oddity(&features, least_odd_first[i]));
+}
+
+// As with `#pragma unroll 0`: the times fall as the second column rises, but are least at 0.
+static double best_at_zero(const Candidates *candidates, size_t row) {
+    double first = value_number(candidate_value(candidates, row, 0));
+    double second = value_number(candidate_value(candidates, row, 1));
+    return (second == 0 ? 1 : 2 + 10 / second) + first / 1000;
+}
+
+static void the_model_does_not_take_zero_for_the_least_of_a_trend(void **state) {
+    Candidates space = lattice(*state, 4, 6);
+    Value counts[6] = {value_int(0)};
+    for (int i = 1; i < 6; i++) counts[i] = value_int(1 << (i - 1));
+    Column *columns = arena_copy(*state, space.columns, 4 * sizeof *columns);
+    columns[1].values = counts;
+    space.columns = columns;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        SearchOptions options = {STRATEGY_MODEL, .budget = 15, seed};
+        assert_true(play(&space, options, 1, best_at_zero).best < 2);
+    }
 }
 
 static float distance_between(const Features *features, size_t left, size_t right) {
@@ -305,6 +325,7 @@ int main(void) {
         cmocka_unit_test(fitting_finds_the_column_that_matters),
         cmocka_unit_test(odd_sides_and_sizes_count_against_a_block),
         cmocka_unit_test(a_param_is_least_odd_a_little_above_its_middle),
+        cmocka_unit_test(the_model_does_not_take_zero_for_the_least_of_a_trend),
         cmocka_unit_test(values_that_are_aligned_alike_lie_close),
     };
     return cmocka_run_group_tests(tests, start, finish);

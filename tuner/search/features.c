@@ -4,6 +4,7 @@
 
 typedef enum {
     FEATURE_FLAG,     // which of two values
+    FEATURE_ZERO,     // whether it is 0, which often means off or automatic
     FEATURE_LEVEL,    // how large a value is
     FEATURE_POWER,    // whether it is a power of two
     FEATURE_TWOS,     // how many times 2 divides it, which decides alignment
@@ -15,7 +16,7 @@ typedef enum {
 static const float USUAL_WEIGHTS[] = {
     [FEATURE_FLAG] = 0.125F, [FEATURE_LEVEL] = 0.35F,     [FEATURE_POWER] = 0.06F,
     [FEATURE_TWOS] = 0.2F,   [FEATURE_IDENTITY] = 0.025F, [FEATURE_THREADS] = 0.125F,
-    [FEATURE_WORK] = 0.4F,
+    [FEATURE_WORK] = 0.4F,   [FEATURE_ZERO] = 0.25F,
 };
 
 // Another block runs the same code, whereas another param makes other code, with its own
@@ -28,7 +29,7 @@ static const float BEST_LEVEL = 0.6F;
 // What each departure adds to a row's oddity.
 static const float ODD_SIDE = 1, ODD_PARAM = 0.5F;
 static const float ODD_LEVEL = 1.2F;    // times the square of the distance from BEST_LEVEL
-static const float ODD_THREADS = 0.75F; // for each doubling outside 128 to 256
+static const float ODD_THREADS = 0.75F; // for each doubling outside 128 to 512
 static const float ODD_WIDTH = 0.3F;    // for each halving below a warp
 
 enum {
@@ -37,7 +38,7 @@ enum {
     MOST_TWOS = 6,
     WHOLE_BLOCK = -1,
     ALL_PARAMS = -2,
-    MOST_FEATURES_A_COLUMN = 4,
+    MOST_FEATURES_A_COLUMN = 5,
     JOINT_FEATURES = 2
 };
 
@@ -82,8 +83,8 @@ static bool is_of_block(const Features *features, int column) {
 
 static float *add_feature(Arena *arena, Features *features, FeatureKind kind, int column) {
     Feature *feature = &features->items[features->count];
-    features->is_quantity[features->count] =
-        kind != FEATURE_FLAG && kind != FEATURE_POWER && kind != FEATURE_IDENTITY;
+    features->is_quantity[features->count] = kind != FEATURE_FLAG && kind != FEATURE_ZERO &&
+                                             kind != FEATURE_POWER && kind != FEATURE_IDENTITY;
     features->usual_weights[features->count++] =
         USUAL_WEIGHTS[kind] * (is_of_block(features, column) ? BLOCK_WEIGHT : 1);
     *feature = (Feature){kind, column, NULL};
@@ -101,6 +102,14 @@ static void fill_levels(const Column *column, float *levels) {
     double span = scale(range.most) - scale(range.least);
     for (int i = 0; span > 0 && i < column->value_count; i++)
         levels[i] = (scale(value_number(column->values[i])) - scale(range.least)) / span;
+}
+
+// An unroll count of 0 may unroll the most, so it must not pass for the least.
+static void set_zero_apart(const Column *column, float *levels, float *is_zero) {
+    for (int i = 0; i < column->value_count; i++) {
+        is_zero[i] = value_number(column->values[i]) == 0;
+        if (is_zero[i] != 0) levels[i] = BEST_LEVEL;
+    }
 }
 
 static void fill_twos(const Column *column, float *twos) {
@@ -125,7 +134,10 @@ static void add_column(Arena *arena, Features *features, int position) {
     for (int i = 0; i < count; i++) identities[i] = i;
     if (!is_quantity) return;
 
-    fill_levels(column, add_feature(arena, features, FEATURE_LEVEL, position));
+    float *levels = add_feature(arena, features, FEATURE_LEVEL, position);
+    fill_levels(column, levels);
+    if (range_of(column).least == 0)
+        set_zero_apart(column, levels, add_feature(arena, features, FEATURE_ZERO, position));
     int powers = 0;
     for (int i = 0; i < count; i++) powers += is_power_of_two(value_number(column->values[i]));
     if (powers == 0 || powers == count) return;
@@ -228,7 +240,7 @@ float features_oddity(const Features *features, size_t row) {
     }
     if (!features->knows_threads) return oddity;
     float threads = threads_of_row(candidates, row, MOST_AXES);
-    float doublings_away = log2f(fmaxf(1, fmaxf(4 * WARP / threads, threads / (8 * WARP))));
+    float doublings_away = log2f(fmaxf(1, fmaxf(4 * WARP / threads, threads / (16 * WARP))));
     float halvings = log2f(fmaxf(1, WARP / threads_of_row(candidates, row, 1)));
     return oddity + ODD_THREADS * doublings_away + ODD_WIDTH * halvings;
 }
