@@ -44,8 +44,8 @@ static const char *locate_profile(Arena *arena, const char *name, Error *error) 
             return arena_format(arena, "%s/%s.json", folder, shipped[i]);
     if (file_exists(name)) return name;
     error_set(error, ERROR_INPUT,
-              "--device %s: no such profile; give %sor a file saved from `tune device --json`",
-              name, listed);
+              "--device %s: no such profile; give %s%sa file saved from `tune device --json`", name,
+              listed, count ? "or " : "");
     return NULL;
 }
 
