@@ -78,23 +78,17 @@ static bool run_rounds(Finalists *finalists, Objective objective, Error *error) 
     int batch = batch_size(finalists);
     if (!run_round(finalists, (Request){.kind = REQUEST_VERIFY}, error)) return false;
 
-    double started = clock_seconds();
-    for (int round = 0;
-         !ranking_is_settled(finalists->timings, finalists->count, MARGINS[OBJECTIVE_TIME]);
-         round++) {
-        if (round >= LEAST_ROUNDS && clock_seconds() - started > MOST_SECONDS) break;
+    double deadline = clock_seconds() + MOST_SECONDS;
+    while (!ranking_is_settled(finalists->timings, finalists->count, MARGINS[OBJECTIVE_TIME],
+                               clock_seconds() > deadline))
         if (!run_round(finalists, (Request){.kind = REQUEST_TIME, .batch = batch}, error))
             return false;
-    }
-    ranking_put_on_one_scale(finalists->timings, finalists->count);
+    ranking_correct_for_drift(finalists->timings, finalists->count);
     for (int i = 0; i < finalists->count; i++)
         if (!finalists->timings[i].has_failed)
             finalists->trials[i].time_us = finalists->timings[i].cost.median;
     if (objective != OBJECTIVE_ENERGY) return true;
-    for (int i = 0; i < finalists->count; i++) {
-        finalists->timings[i].sample_count = 0;
-        finalists->timings[i].is_beaten = false;
-    }
+    ranking_restart(finalists->timings, finalists->count);
     return run_round(finalists, (Request){.kind = REQUEST_ENERGY, .batch = batch}, error);
 }
 

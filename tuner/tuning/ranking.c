@@ -5,13 +5,16 @@
 
 enum { ROUNDS_TO_TRUST_A_TIE = 5 };
 
-typedef struct {
-    double lag, error; // relative
-} Gap;
-
 void timings_add_sample(Timings *timings, double cost) {
     timings->samples[timings->sample_count++] = cost;
     timings->cost = estimate_of(timings->samples, timings->sample_count);
+}
+
+void ranking_restart(Timings *all, int count) {
+    for (int i = 0; i < count; i++) {
+        all[i].sample_count = 0;
+        all[i].is_beaten = false;
+    }
 }
 
 // A card slows by several percent as it nears its power limit. So only samples of the same round
@@ -24,15 +27,17 @@ static Gap gap_between(const Timings *timings, const Timings *other) {
     return (Gap){count ? ratio.median - 1 : 0, ratio.error};
 }
 
-// One that was beaten leads only if those who beat it have failed since.
+// One that was beaten shares only its first rounds with a later leader, which may have been
+// disturbed in just those.
+static Gap gap_to_leader(const Timings *timings, const Timings *leader) {
+    return timings->is_beaten ? timings->beaten_by : gap_between(timings, leader);
+}
+
 static int leader_of(const Timings *all, int count) {
     int leader = -1;
     for (int i = 0; i < count; i++) {
-        if (all[i].has_failed) continue;
-        if (leader < 0 || all[i].is_beaten < all[leader].is_beaten ||
-            (all[i].is_beaten == all[leader].is_beaten &&
-             gap_between(&all[i], &all[leader]).lag < 0))
-            leader = i;
+        if (all[i].has_failed || all[i].is_beaten) continue;
+        if (leader < 0 || gap_between(&all[i], &all[leader]).lag < 0) leader = i;
     }
     return leader;
 }
@@ -44,9 +49,11 @@ static bool is_clearly_slower(const Timings *timings, Gap gap, Margins margins) 
     return gap.lag > margin + 3 * gap.error;
 }
 
-bool ranking_is_settled(Timings *all, int count, Margins margins) {
+bool ranking_is_settled(Timings *all, int count, Margins margins, bool is_time_up) {
+    for (int i = 0; i < count; i++)
+        if (all[i].has_failed && all[i].sample_count) ranking_restart(all, count);
     int leader = leader_of(all, count), running = 0;
-    if (leader < 0 || all[leader].is_beaten) return true;
+    if (leader < 0) return true;
     bool is_precise = true;
     for (Timings *timings = all; timings < all + count; timings++) {
         if (timings->has_failed || timings->is_beaten) continue;
@@ -54,18 +61,20 @@ bool ranking_is_settled(Timings *all, int count, Margins margins) {
         if (timings->sample_count == MOST_ROUNDS) return true;
         Gap gap = gap_between(timings, &all[leader]);
         timings->is_beaten = is_clearly_slower(timings, gap, margins);
+        timings->beaten_by = gap;
         if (timings->is_beaten) continue;
         running++;
         is_precise &=
             timings->sample_count >= ROUNDS_TO_TRUST_A_TIE && gap.error <= margins.tie / 2;
     }
-    return running == 1 || is_precise;
+    return running == 1 || is_precise || is_time_up;
 }
 
-void ranking_put_on_one_scale(Timings *all, int count) {
+void ranking_correct_for_drift(Timings *all, int count) {
     int leader = leader_of(all, count);
     for (int i = 0; i < count && leader >= 0; i++)
-        all[i].cost.median = all[leader].cost.median * (1 + gap_between(&all[i], &all[leader]).lag);
+        all[i].cost.median =
+            all[leader].cost.median * (1 + gap_to_leader(&all[i], &all[leader]).lag);
 }
 
 int ranking_winner(Timings *all, int count, Margins margins) {
@@ -73,10 +82,10 @@ int ranking_winner(Timings *all, int count, Margins margins) {
     for (int i = 0; i < count && leader >= 0; i++) {
         Timings *timings = &all[i];
         if (timings->has_failed) continue;
-        Gap gap = gap_between(timings, &all[leader]);
+        Gap gap = gap_to_leader(timings, &all[leader]);
         // However noisy the times are, the leader is a better guess than one far behind it.
-        double doubt = timings->is_beaten ? 0 : 2 * fmin(gap.error, margins.tie);
-        timings->ties = gap.lag <= fmax(margins.tie, doubt);
+        double noise_margin = 2 * fmin(gap.error, margins.tie);
+        timings->ties = gap.lag <= fmax(margins.tie, noise_margin);
         bool keeps_place = gap.lag <= margins.incumbent + 3 * gap.error;
         if (timings->is_incumbent && keeps_place) incumbent = i;
         if (timings->is_baseline && keeps_place) baseline = i;

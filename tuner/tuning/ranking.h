@@ -9,6 +9,10 @@
 enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 25 };
 
 typedef struct {
+    double lag, error; // relative
+} Gap;
+
+typedef struct {
     double samples[MOST_ROUNDS];
     Estimate cost;
     double unusualness; // lower is plainer
@@ -17,6 +21,7 @@ typedef struct {
     bool has_failed;
     bool is_beaten; // clearly, so it is sampled no more
     bool ties;      // with the leader; set by ranking_winner()
+    Gap beaten_by;  // to the leader of the round in which it was beaten
 } Timings;
 
 // Relative differences that are too small to act on, however precisely they are known.
@@ -27,11 +32,15 @@ typedef struct {
 
 void timings_add_sample(Timings *timings, double cost);
 
-// Marks the clearly beaten. True if another round would change nothing.
-bool ranking_is_settled(Timings *all, int count, Margins margins);
+// Forgets every sample, and who was beaten.
+void ranking_restart(Timings *all, int count);
+
+// Marks the clearly beaten, and restarts if one that was timed has failed. True if another round
+// would change nothing, or if time is up and there have been the least rounds.
+bool ranking_is_settled(Timings *all, int count, Margins margins, bool is_time_up);
 
 // Sets each median from its gap to the leader, since those that were beaten missed later rounds.
-void ranking_put_on_one_scale(Timings *all, int count);
+void ranking_correct_for_drift(Timings *all, int count);
 
 // The baseline, or else the incumbent, unless it is beaten; else the plainest of those that tie. -1
 // if all failed.
