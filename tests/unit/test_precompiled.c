@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "compile/leading_includes.h"
 #include "compile/scratch.h"
+#include "compile/with_nvrtc.h"
 #include "unit/support/compiling.h"
 
 #define KERNEL "__global__ void k(float *out) { *out = T; }\n"
@@ -36,6 +37,8 @@ static void only_includes_that_nothing_can_affect_go_first(void **state) {
     assert_string_equal(
         includes_of(*state, "'params': {'T': [1], 'NDEBUG': [1]}", "#include <assert.h>\n" KERNEL),
         "");
+    const char *keys = "'kernel_tuner': true, 'options': ['-DM_PI=3.0f'], 'params': {'T': [1]}";
+    assert_string_equal(includes_of(*state, keys, "#include <mma.h>\n" KERNEL), "");
 }
 
 static int open_precompiled_files(Fixture *fixture) {
@@ -70,7 +73,9 @@ static void later_variants_are_what_they_would_be_alone(void **state) {
     Text header = {0};
     assert_true(
         file_read(path_join(&fixture->arena, home, "nvrtc.h"), 1 << 20, &header, &fixture->error));
-    bool can_precompile = strstr(text_finish(&header, &fixture->arena), "--use-pch");
+    bool can_precompile =
+        strstr(text_finish(&header, &fixture->arena), "--use-pch") &&
+        scratch_free_bytes(&fixture->arena, fixture->folder) >= FREE_BYTES_TO_PRECOMPILE;
     assert_int_equal(open_precompiled_files(fixture), can_precompile);
     assert_true(!can_precompile || second->compiler == COMPILER_NVRTC);
 

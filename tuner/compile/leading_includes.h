@@ -4,6 +4,6 @@
 
 #include "model/spec.h"
 
-// Their #include lines, which may go before the params' macros. "" if there are none, or if one of
-// those macros configures the toolkit.
+// Their #include lines, which may go before the params' macros. "" if there are none, or if a macro
+// before them could change their meaning.
 const char *leading_includes(Arena *arena, const Spec *spec);

@@ -40,14 +40,17 @@ bool scratch_create(Arena *arena, const char *folder, const Bundle *bundle, Erro
     return true;
 }
 
-bool scratch_check_space(Arena *arena, const char *folder, Error *error) {
+int64_t scratch_free_bytes(Arena *arena, const char *folder) {
     struct statvfs disk;
-    const char *parent = path_folder(arena, folder);
-    if (statvfs(parent, &disk) != 0 || !disk.f_blocks) return true;
-    int64_t bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
+    if (statvfs(path_folder(arena, folder), &disk) != 0 || !disk.f_blocks) return INT64_MAX;
+    return (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
+bool scratch_check_space(Arena *arena, const char *folder, Error *error) {
+    int64_t bytes = scratch_free_bytes(arena, folder);
     return bytes >= LEAST_FREE_BYTES ||
            FAIL(error, "nvcc failed, and %s has only %s bytes free; make room, or set TMPDIR",
-                parent, label_count(bytes).text);
+                path_folder(arena, folder), label_count(bytes).text);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {

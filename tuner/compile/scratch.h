@@ -10,6 +10,9 @@ char *scratch_name(Arena *arena);
 bool scratch_create(Arena *arena, const char *folder, const Bundle *bundle, Error *error);
 void scratch_remove(const char *folder);
 
+// The folder need not exist yet. INT64_MAX if the disk does not say.
+int64_t scratch_free_bytes(Arena *arena, const char *folder);
+
 // On a disk that is nearly full nvcc's tools cut their files short, and the next one fails in any
 // way.
 bool scratch_check_space(Arena *arena, const char *folder, Error *error);

@@ -106,7 +106,7 @@
     "#include <stdint.h>\n"                                                                        \
     "#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)\n"
 
-// The real one also has the algorithms that the host starts, which NVRTC cannot compile.
+// The real one also has the device-wide algorithms (cub::Device*), which NVRTC cannot compile.
 #define CUB_CUH                                                                                    \
     "#include <float.h>\n"                                                                         \
     "#include <limits.h>\n"                                                                        \

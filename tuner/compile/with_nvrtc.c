@@ -26,7 +26,7 @@ struct Nvrtc {
     // Its cache starts the driver, which takes longer than most compiles.
     bool has_own_cache;
 
-    bool may_precompile;      // it does so once at most
+    bool may_precompile;      // cleared after the first attempt
     Hash last_options;        // of the latest compile that succeeded
     Hash precompiled_options; // with other options, NVRTC would refuse the file
     int precompiled;          // open and unlinked, so that no kill leaves it behind
@@ -113,12 +113,13 @@ static Hash hash_options(Words options) {
     return hash;
 }
 
-// If this fails, as on a full disk, the compiles are only slower.
+// If this fails, the compiles are only slower.
 static void precompile(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup, const char *start,
                        Words *options, const char *scratch) {
     nvrtc->may_precompile = false;
     nvrtcProgram program;
-    if (!scratch_create(arena, scratch, &(Bundle){0}, &(Error){0}) ||
+    if (scratch_free_bytes(arena, scratch) < FREE_BYTES_TO_PRECOMPILE ||
+        !scratch_create(arena, scratch, &(Bundle){0}, &(Error){0}) ||
         create_program(nvrtc, setup, start, &program) != NVRTC_SUCCESS)
         return;
     const char *path = path_join(arena, scratch, "includes.pch");
@@ -127,10 +128,11 @@ static void precompile(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup, co
     nvrtc->DestroyProgram(&program);
     if (status == NVRTC_SUCCESS && (nvrtc->precompiled = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
         nvrtc->precompiled_options = hash_options(*options);
+    scratch_remove(scratch);
 }
 
-// Returns what must go before the source. Precompiling takes longer than a compile, so it waits
-// for a sign that more will follow.
+// Returns what must go before the source. Precompiling takes longer than a compile, so it starts
+// at the second compile with the same options.
 static const char *use_precompiled(Arena *arena, Nvrtc *nvrtc, const CompileSetup *setup,
                                    Words *options, const char *scratch) {
     if (!*setup->leading_includes) return "";

@@ -3,6 +3,9 @@
 
 #include "compile/setup.h"
 
+// On a full disk NVRTC dies of SIGBUS when it precompiles, and every job writes its own file.
+#define FREE_BYTES_TO_PRECOMPILE (INT64_C(4) << 30)
+
 typedef struct Nvrtc Nvrtc;
 
 Nvrtc *nvrtc_load(Arena *arena, const Toolchain *toolchain, Error *error);
