@@ -2,13 +2,14 @@
 
 import itertools
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from calls import N, noise
 
 import cudatune
-from cudatune import tuning
+from cudatune import no_answer, tuning
 from cudatune.arguments import declared_parameters
 from cudatune.generated_source import combine_sources
 
@@ -172,6 +173,26 @@ def test_a_sample_of_a_large_space_votes_first(python_tune, monkeypatch, recwarn
     is_compared = added == "0"
     assert (whole.answers is None) == is_compared
     assert any("were not compared" in str(each.message) for each in recwarn) != is_compared
+
+
+def test_a_vote_that_fails_leaves_time_for_the_run(python_tune, monkeypatch):
+    limits, run = [], tuning.run
+    monkeypatch.setattr(
+        tuning, "run", lambda call: limits.append(call.options["time_limit"]) or run(call)
+    )
+    slow_clock = SimpleNamespace(monotonic=lambda: 500 * len(limits))
+    monkeypatch.setattr(no_answer, "time", slow_clock)
+    with pytest.warns(UserWarning, match="were not compared"):
+        results, _ = tune_add(
+            ADD.replace("a[i] + b[i]", "0"), answer=None, strategy_options={"time_limit": 100}
+        )
+    assert limits == [100, 50]
+    assert len(tried(results, "tile")) == 4
+
+
+def test_a_param_that_is_no_list_is_named(python_tune):
+    with pytest.raises(cudatune.Error, match="tile"):
+        tune_add(params={"block_size_x": [32], "tile": None}, answer=None)
 
 
 def test_arrays_of_zeros_are_only_timed(python_tune):

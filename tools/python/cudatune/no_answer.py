@@ -6,15 +6,16 @@ from dataclasses import replace
 
 from cudatune import tuning
 from cudatune.errors import Error
+from cudatune.keywords import listed
 
 CHECK_CANNOT_FAIL = "the right answer for"  # how that error of tune's begins
 LARGE_SPACE = 128
 SAMPLE = {"strategy": "random", "budget": 16}
-LEAST_SECONDS = 0.001
+LEAST_SHARE_OF_TIME = 1 / 2  # a run keeps this much of the limit, whatever earlier runs took
 
 
 def vote(call: tuning.Call, least_share: float) -> tuning.Run | str:
-    """The run if more than that share of the configurations agree; or else why it tells nothing."""
+    """The run if more than that share of the configurations agree; or else why the vote failed."""
     try:
         run = tuning.run(call)
     except Error as failure:
@@ -31,19 +32,19 @@ def vote(call: tuning.Call, least_share: float) -> tuning.Run | str:
 def run_with_no_answer(call: tuning.Call) -> tuning.Run:
     """The configurations vote, unless that cannot tell right from wrong.
 
-    A vote in which all differ takes many passes, so a sample of a large space votes first.
+    A vote in which all differ takes many passes, so in a large space the outputs of a
+    sample are compared first.
     """
     started = time.monotonic()
 
     def in_time_left() -> tuning.Call:
         if not (limit := call.options["time_limit"]):
             return call
-        left = max(limit - (time.monotonic() - started), LEAST_SECONDS)
-        return replace(call, options=call.options | {"time_limit": round(left, 3)})
+        left = max(limit - (time.monotonic() - started), LEAST_SHARE_OF_TIME * limit)
+        return replace(call, options=call.options | {"time_limit": left})
 
-    count = min(
-        math.prod(map(len, call.keys["params"].values())), call.options["budget"] or math.inf
-    )
+    combinations = math.prod(len(listed(values)) for values in call.keys["params"].values())
+    count = min(combinations, call.options["budget"] or math.inf)
     outcome = None
     if count > LARGE_SPACE:
         outcome = vote(replace(call, options=call.options | SAMPLE), 1 / 4)
