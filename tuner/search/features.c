@@ -104,8 +104,8 @@ static void fill_levels(const Column *column, float *levels) {
         levels[i] = (scale(value_number(column->values[i])) - scale(range.least)) / span;
 }
 
-// An unroll count of 0 may unroll the most, so it must not pass for the least.
-static void set_zero_apart(const Column *column, float *levels, float *is_zero) {
+// An unroll count of 0 may unroll the most, so 0 is not treated as the smallest value.
+static void fill_zero_flags(const Column *column, float *levels, float *is_zero) {
     for (int i = 0; i < column->value_count; i++) {
         is_zero[i] = value_number(column->values[i]) == 0;
         if (is_zero[i] != 0) levels[i] = BEST_LEVEL;
@@ -137,7 +137,7 @@ static void add_column(Arena *arena, Features *features, int position) {
     float *levels = add_feature(arena, features, FEATURE_LEVEL, position);
     fill_levels(column, levels);
     if (range_of(column).least == 0)
-        set_zero_apart(column, levels, add_feature(arena, features, FEATURE_ZERO, position));
+        fill_zero_flags(column, levels, add_feature(arena, features, FEATURE_ZERO, position));
     int powers = 0;
     for (int i = 0; i < count; i++) powers += is_power_of_two(value_number(column->values[i]));
     if (powers == 0 || powers == count) return;

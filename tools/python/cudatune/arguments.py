@@ -104,8 +104,8 @@ def declared_parameters(source: str, kernel: str, count: int) -> list[str]:
     name = re.escape(kernel.split("<")[0].split("::")[-1].strip())
     code = re.sub(r"//.*|/\*(?s:.*?)\*/", " ", source)
     found = re.findall(rf"__global__[^;{{]*?\b{name}\s*\(([^;{{]*)\)\s*{{", code)
-    outlines = {tuple(re.findall(r"\bconst\b|\*|\w*\s*(?:,|$)", each)) for each in set(found)}
-    parameters = found[0].split(",") if len(outlines) == 1 else []
+    signatures = {tuple(re.findall(r"\bconst\b|\*|\w*\s*(?:,|$)", each)) for each in set(found)}
+    parameters = found[0].split(",") if len(signatures) == 1 else []
     return parameters if len(parameters) == count else [""] * count
 
 

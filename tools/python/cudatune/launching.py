@@ -97,7 +97,7 @@ class Parameter:
         if self.shape is not None:
             return arrays.describe(like).library.address_reader(like)
         kind, dtype = like.__class__, like.dtype
-        if dtype.str[1:] in PACKED:  # the class says all about these
+        if dtype.str[1:] in PACKED:  # the class determines the dtype
             return lambda value: value if value.__class__ is kind else None
         return lambda value: (
             value.tobytes() if value.__class__ is kind and value.dtype == dtype else None
@@ -219,7 +219,7 @@ class Launcher:
                     continue
         return None
 
-    def pack_slowly(self, values: Sequence[object]) -> Plan:
+    def check_and_pack(self, values: Sequence[object]) -> Plan:
         """For all that no plan takes as it is. It says what is wrong."""
         bare = [marked(value).value for value in values]
         self.check(bare)
@@ -234,7 +234,7 @@ class Launcher:
         cuda = driver.library()
         with self.lock:
             cuda.cuCtxGetCurrent(self.context_pointer)
-            plan = self.pack_by_known_plan(values) or self.pack_slowly(values)
+            plan = self.pack_by_known_plan(values) or self.check_and_pack(values)
             if stream is None and plan.find_stream:
                 stream = plan.find_stream(plan.device)
             if plan.context is None:
