@@ -1,4 +1,4 @@
-"""run_script.py TUNER SCRIPT SECONDS: runs it as if it imported tune_kernel from TUNER, timing that.
+"""run_script.py TUNER SCRIPT SECONDS: runs it with the tune_kernel of TUNER, and times that.
 
 A call with a large space gets SECONDS for a random sample of it, unless SECONDS is 0.
 """

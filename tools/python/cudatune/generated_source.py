@@ -23,7 +23,7 @@ def combine_sources(
     positions: Json = {}
     parts: dict[str, str] = {}
 
-    def as_include_if_long(text: str) -> str:
+    def include_if_long(text: str) -> str:
         if len(text) <= LONGEST_BRANCH:
             return text
         name = f"part-{hashlib.sha256(text.encode()).hexdigest()[:24]}.cuh"
@@ -41,7 +41,7 @@ def combine_sources(
                 f"{name} == {value}" if is_whole else f"{positions[name]} == {values.index(value)}"
                 for value in own
             ]
-            lines += [f"#{'elif' if lines else 'if'} {' || '.join(tests)}", as_include_if_long(text)]
+            lines += [f"#{'elif' if lines else 'if'} {' || '.join(tests)}", include_if_long(text)]
         return "\n".join([*lines, "#endif"])
 
     def write(choices: Choices) -> str:
