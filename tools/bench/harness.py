@@ -33,7 +33,9 @@ class Run:
         return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
 
     def json(self) -> Json:
-        return self.json_lines()[-1]
+        """The last line. A script's own output may come before it."""
+        last: Json = json.loads(self.output.splitlines()[-1])
+        return last
 
 
 def spec_of(kernel: str) -> Path:
