@@ -54,6 +54,24 @@ for other in x.float(), x[1:], x.cpu(), x.repeat(2)[::2], x.repeat(2)[1 : N + 1]
     run_with("torch", script.replace("C_TYPE", c_type).replace("DTYPE", dtype))
 
 
+@pytest.mark.parametrize(
+    ("package", "upload"), [("cupy", "cupy.asarray"), ("torch", "torch.as_tensor")]
+)
+def test_device_arrays_and_answers_are_handed_over_in_pieces(gpu_python_tune, package, upload):
+    place = ", device='cuda'" * (package == "torch")
+    script = f"""
+cudatune.arrays.PIECE_BYTES = 4 * N // 3 - 1
+y, x, right = ({upload}(each{place}) for each in (noise(1), noise(2), noise(1) + a * noise(2)))
+pieces = cudatune.arrays.pieces_of(cudatune.arrays.describe(x))
+assert b"".join(map(bytes, pieces)) == noise(2).tobytes()
+assert tune_saxpy(SAXPY, y, x, reference=right).best
+right[-1] += 1
+with pytest.raises(cudatune.NoWinner):
+    tune_saxpy(SAXPY, y, x, reference=right)
+"""
+    run_with(package, script)
+
+
 def test_cupy(gpu_python_tune):
     script = """
 y, x = cupy.asarray(noise(1)), cupy.asarray(noise(2))

@@ -3,7 +3,7 @@
 import ctypes
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,6 +16,7 @@ from cudatune.dtypes import Bytes, DType, convert, normalise, size_of, values_of
 
 HOST = -1
 VERIFIED_ALIGNMENT = 16
+PIECE_BYTES = 8 << 20
 Form = tuple[Any, tuple[int, ...], bool, int]  # the type, the shape, whether contiguous, the device
 # Gives what a launch passes for a value, or None unless the value is like one that was checked.
 Reader = Callable[[Any], object]
@@ -40,6 +41,24 @@ def is_contiguous(shape: Sequence[int], strides: Sequence[int] | None, unit: int
         extent == 1 or strides[axis] == unit * math.prod(shape[axis + 1 :])
         for axis, extent in enumerate(shape)
     )
+
+
+def download(array: Array, offset: int, to: Bytes) -> Bytes:
+    address, source = ctypes.c_void_p(to.ctypes.data), ctypes.c_uint64(array.pointer + offset)
+    with driver.current_context(driver.context_for(array.device)):
+        driver.call("cuCtxSynchronize")
+        driver.call("cuMemcpyDtoH_v2", address, source, ctypes.c_size_t(to.size))
+    return to
+
+
+def pieces_of(array: Array) -> Iterator[Bytes]:
+    """Its bytes in order. Each piece overwrites the last: new pages cost more than the copy."""
+    if array.device == HOST:
+        yield array.library.to_host(array)
+        return
+    piece = numpy.empty(PIECE_BYTES, numpy.uint8)
+    for offset in range(0, array.bytes, PIECE_BYTES):
+        yield download(array, offset, piece[: array.bytes - offset])
 
 
 class Library:
@@ -79,13 +98,9 @@ class Library:
         if array.device == HOST and not array.pointer:
             return numpy.asarray(array.value).reshape(-1).view(numpy.uint8)
         data = numpy.empty(array.bytes, numpy.uint8)
-        to, size = ctypes.c_void_p(data.ctypes.data), ctypes.c_size_t(array.bytes)
-        if array.device == HOST:
-            ctypes.memmove(to, array.pointer, array.bytes)
-            return data
-        with driver.current_context(driver.context_for(array.device)):
-            driver.call("cuCtxSynchronize")
-            driver.call("cuMemcpyDtoH_v2", to, ctypes.c_uint64(array.pointer), size)
+        if array.device != HOST:
+            return download(array, 0, data)
+        ctypes.memmove(data.ctypes.data, array.pointer, array.bytes)
         return data
 
     def from_host(self, like: Array, data: Bytes) -> Any:
@@ -207,10 +222,6 @@ class CuPy(Library):
 
     def contiguous(self, value: Any) -> Any:
         return self.cupy.ascontiguousarray(value)
-
-    def to_host(self, array: Array) -> Bytes:
-        data: Bytes = array.value.get().reshape(-1).view(numpy.uint8)
-        return data
 
     def from_host(self, like: Array, data: Bytes) -> Any:
         with like.value.device:

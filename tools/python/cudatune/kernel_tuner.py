@@ -23,7 +23,7 @@ from cudatune.errors import Error
 from cudatune.generated_source import combine_sources
 from cudatune.keywords import listed, plain, restrictions_of, with_absolute_paths
 from cudatune.no_answer import run_with_no_answer
-from cudatune.reference import read_answers
+from cudatune.reference import find_answers
 from cudatune.scalars import as_scalar
 from cudatune.source import Source
 from cudatune.tabulate import expression_of
@@ -205,7 +205,7 @@ def tune_kernel(
     call = tuning.Call(kernel_name, source, args, read_symbols(constants), keys, options)
     if answer is not None:
         keys["tolerance"] = {"rel": ALLCLOSE_RTOL, "abs": float(atol)}
-        call = replace(call, answers=read_answers(list(answer), args))
+        call = replace(call, answers=find_answers(list(answer), args))
 
     found = (run_with_no_answer if answer is None else tuning.run)(call).found
     if not found["best"]:

@@ -12,7 +12,6 @@ from cudatune import arrays
 from cudatune.arguments import Argument, blaming, buffers_of
 from cudatune.arrays import Array
 from cudatune.buffer_copies import Copy, requested_copy
-from cudatune.dtypes import Bytes
 from cudatune.errors import Error
 
 BUFFER_ALIGNMENT = 256  # as in tuner/worker/socket_reference.c
@@ -59,11 +58,6 @@ def find_answers(answers: object, arguments: Sequence[Argument]) -> dict[str, Ar
         [(argument, like)] = buffers_of(named[:1])
         found[argument.name] = answer_array(answer, argument, like)
     return found
-
-
-def read_answers(answers: object, arguments: Sequence[Argument]) -> dict[str, Bytes]:
-    found = find_answers(answers, arguments)
-    return {name: array.library.to_host(array) for name, array in found.items()}
 
 
 def require_every_answer(answers: Mapping[str, object], arguments: Sequence[Argument]) -> None:

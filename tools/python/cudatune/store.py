@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -39,10 +39,10 @@ class Given:
     def __init__(self, folder: Path, resources: ExitStack) -> None:
         self.folder, self.resources = folder, resources
 
-    def add_file(self, name: str, data: Bytes) -> None:
+    def add_file(self, name: str, pieces: Iterable[Bytes]) -> None:
         try:
             file = self.resources.enter_context(tempfile.TemporaryFile())
-            file.write(data.data)
+            file.writelines(piece.data for piece in pieces)
             file.flush()
         except OSError as failure:
             raise Error(f"{failure}; set TMPDIR to a folder with room for the arrays") from None

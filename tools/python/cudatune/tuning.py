@@ -21,13 +21,12 @@ from cudatune.arguments import (
     refuse_overlap,
     spec_entry,
 )
-from cudatune.arrays import HOST
-from cudatune.dtypes import Bytes
+from cudatune.arrays import HOST, Array, pieces_of
 from cudatune.engine import Json
 from cudatune.errors import Error, NoWinner
 from cudatune.keywords import command_words, plain, spec_keys, with_axes
 from cudatune.launching import Code, Launcher, Parameter, Step
-from cudatune.reference import Server, read_answers, require_every_answer
+from cudatune.reference import Server, find_answers, require_every_answer
 from cudatune.result import Result, StrPath, row_of
 from cudatune.run_files import RunFiles
 from cudatune.source import Source
@@ -45,7 +44,7 @@ class Call:
     keys: Json  # of the spec
     options: Json  # of the command
     function: Callable[..., object] | None = None
-    answers: Mapping[str, Bytes] | None = None
+    answers: Mapping[str, Array] | None = None
 
     @property
     def name(self) -> str:
@@ -94,9 +93,9 @@ def run(call: Call) -> Run:
         store.replace_text(folder / f"{call.name}.json", json.dumps(spec, indent=2))
         for argument, array in buffers:
             if argument.mark.role != "out":
-                given.add_file(argument.data_file, array.library.to_host(array))
+                given.add_file(argument.data_file, pieces_of(array))
             if call.answers and argument.name in call.answers:
-                given.add_file(argument.answer_file, call.answers[argument.name])
+                given.add_file(argument.answer_file, pieces_of(call.answers[argument.name]))
         shared = device if options["gpus"] == device else None
         server = Server(call.function, call.args, call.symbols, shared) if call.function else None
         listener = (given.listen(), server.answer) if server else None
@@ -209,7 +208,7 @@ def tune(
         if "source" in keys["reference"]:
             keys["reference"]["source"] = os.path.abspath(keys["reference"]["source"])
     elif reference is not None and not function:
-        answers = read_answers(reference, everything)
+        answers = find_answers(reference, everything)
         require_every_answer(answers, everything)
 
     call = Call(kernel, code, arguments, variables, keys, options, function, answers)
